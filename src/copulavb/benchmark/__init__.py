@@ -1,0 +1,1 @@
+"""The benchmark: data sets supply, methods answer, metrics score, tables and figures read."""

@@ -1,0 +1,275 @@
+"""Two columns of numbers from a CSV, TSV or Excel file, as people really save them."""
+
+import re
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from copulavb.files.layout import column_names, find_header, name_key, numeric_share
+from copulavb.files.numbers import MISSING, decimal_mark, is_number, plain_numbers
+from copulavb.files.sources import HEAD_ROWS, Row, open_source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BATCH_ROWS = 5_000
+_SAMPLE_CELLS = 1_000
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A user's table, and the two columns of it that are modelled."""
+
+    cells: pa.Table  # Every column as text; numbers in the two chosen ones are respelt plainly.
+    columns: tuple[str, str]
+    values: np.ndarray  # (rows, 2), with NaN where a cell is missing.
+    row_numbers: np.ndarray  # As a spreadsheet would number them.
+    notes: tuple[str, ...]  # What was assumed or left out, for the user to read.
+
+    @property
+    def complete(self) -> np.ndarray:
+        """Which rows have both numbers."""
+        return _complete(self.values)
+
+    def frame(self) -> "pd.DataFrame":
+        """The complete rows of the two columns."""
+        import pandas as pd
+
+        return pd.DataFrame(self.values[self.complete], columns=list(self.columns))
+
+
+def read_table(
+    path: str | PathLike[str],
+    columns: Sequence[str] | None = None,
+    encoding: str = "utf-8",
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    missing: Collection[str] = (),
+    label: str | None = None,
+) -> Table:
+    """Read a table and parse two of its columns.
+
+    `columns` may be left out if just two hold numbers, not counting `label`. `decimal` is "." or
+    ",", and `missing` lists further spellings of a missing value. Whatever cannot be read
+    safely raises a ValueError that starts with the file's name.
+    """
+    absent = MISSING | {text.strip().lower() for text in missing}
+    try:
+        source = open_source(Path(path), encoding, sheet)
+        head = list(islice(source.rows, HEAD_ROWS))
+        header, start = find_header(head, columns, absent)
+        rows = chain(head[start:], source.rows)
+        cells, row_numbers = _gather(rows, header, start + 1, source.separator)
+
+        if columns is None:
+            columns = _numeric_pair(cells, absent, label and find_column(cells, label))
+        first, second = _find_pair(cells, columns)
+        mark = decimal or decimal_mark(
+            _sample(cells[first]) + _sample(cells[second]), source.separator
+        )
+        values = np.empty((len(cells), 2))
+        for j, name in enumerate((first, second)):
+            plain = plain_numbers(cells[name], mark, stated=decimal is not None)
+            values[:, j] = _values(cells[name], plain, absent, name, row_numbers)
+            text = pc.coalesce(plain, cells[name])
+            cells = cells.set_column(cells.column_names.index(name), name, text)
+        if not _complete(values).any():
+            raise ValueError(f"no row has a number in both {first!r} and {second!r}")
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+    notes = list(source.notes)
+    if not header:
+        notes.append("The table has no header, so its columns are numbered.")
+    elif any(map(any, head[: start - 1])) or any(map(is_number, header)):
+        notes.append(f"Took row {start} as the header.")
+    incomplete = row_numbers[~_complete(values)]
+    if len(incomplete):
+        notes.append(
+            f"Left out {len(incomplete):,} of {len(values):,} rows with a missing or infinite "
+            f"value ({_some_rows(incomplete)})."
+        )
+    if _ends_with_total(cells, values):
+        values[-1] = np.nan
+        notes.append(f"Left out row {row_numbers[-1]}, which sums up the rows above it.")
+    return Table(cells, (first, second), values, row_numbers, tuple(notes))
+
+
+def read_columns(
+    path: str | PathLike[str],
+    columns: Sequence[str] | None = None,
+    encoding: str = "utf-8",
+    *,
+    label: str | None = None,
+) -> "pd.DataFrame":
+    """The complete rows of a file's two numeric columns, then its `label` column as text.
+
+    What was assumed or left out comes as a UserWarning.
+    """
+    table = read_table(path, columns, encoding, label=label)
+    for note in table.notes:
+        warnings.warn(f"{path}: {note}", stacklevel=2)
+    frame = table.frame()
+    if label is not None:
+        labels = table.cells[find_column(table.cells, label)].filter(table.complete)
+        frame[label] = pc.utf8_trim_whitespace(labels).to_pandas()
+    return frame
+
+
+def find_column(cells: pa.Table, wanted: str) -> str:
+    """The column of that name, or failing that the one that differs only in case or spacing."""
+    names = cells.column_names
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if name_key(name) == name_key(wanted)]
+    if len(alike) != 1:
+        raise ValueError(f"there is no column {wanted!r}; the columns are {_listed(names)}")
+    return alike[0]
+
+
+def _find_pair(cells: pa.Table, columns: Sequence[str]) -> tuple[str, str]:
+    found = [find_column(cells, name) for name in columns]
+    if len(found) != 2 or found[0] == found[1]:
+        raise ValueError(f"name two different columns, not {_listed(found)}")
+    return found[0], found[1]
+
+
+def _gather(
+    rows: Iterator[Row], header: Row, first_number: int, separator: str | None
+) -> tuple[pa.Table, np.ndarray]:
+    """Rows as named columns of text, without blank rows and unnamed empty columns."""
+    kind = pa.list_(pa.string())
+    batches = iter(lambda: list(islice(rows, _BATCH_ROWS)), [])
+    lists = pa.chunked_array((pa.array(batch, kind) for batch in batches), kind)
+    lengths = pc.list_value_length(lists).to_numpy()
+    width = max(len(header), int(lengths.max(initial=1)))
+    padded = pc.list_slice(lists, 0, width, return_fixed_size_list=True)
+    texts = [pc.list_element(padded, j).fill_null("") for j in range(width)]
+    filled = [_filled(text) for text in texts]
+
+    named = max((j + 1 for j, name in enumerate(header) if name), default=width)
+    for j in range(named, width):
+        # A stray separator shifts the cells after it, so such a row cannot be trusted.
+        if separator and j >= len(header) and filled[j].any():
+            raise ValueError(
+                f"row {first_number + filled[j].argmax()} has more cells than the header; "
+                f"put quotes around cells that hold {separator!r}"
+            )
+    kept = [j for j in range(width) if filled[j].any() or any(header[j : j + 1])]
+    occupied = np.logical_or.reduce(filled)
+    if not occupied.any():
+        raise ValueError("there are no rows of data")
+    if separator and len(kept) == 2:
+        # With no other column, a bare separator amid the data is a row with both values missing.
+        last = np.flatnonzero(occupied)[-1]
+        occupied[:last] |= lengths[:last] > 1
+    names = column_names(header, width)
+    cells = pa.table({names[j]: texts[j] for j in kept})
+    if not occupied.all():
+        cells = cells.filter(occupied)
+    return cells, np.flatnonzero(occupied) + first_number
+
+
+def _filled(cells: pa.ChunkedArray) -> np.ndarray:
+    return pc.not_equal(pc.utf8_trim_whitespace(cells), "").to_numpy()
+
+
+def _complete(values: np.ndarray) -> np.ndarray:
+    return np.isfinite(values[:, 0]) & np.isfinite(values[:, 1])
+
+
+def _sample(cells: pa.ChunkedArray) -> list[str]:
+    """Filled cells from the whole length of a column."""
+    filled = np.flatnonzero(_filled(cells))
+    return cells.take(filled[:: len(filled) // _SAMPLE_CELLS + 1]).to_pylist()
+
+
+def _numeric_pair(cells: pa.Table, missing: Collection[str], label: str | None) -> list[str]:
+    samples = {name: _sample(cells[name]) for name in cells.column_names if name != label}
+    numeric = [name for name, sample in samples.items() if numeric_share(sample, missing) > 0.5]
+    measured = [name for name in numeric if not _counts_rows(cells[name])]
+    if len(measured) == 2:
+        return measured
+    if len(numeric) == len(samples) == 2:
+        return numeric
+    if len(numeric) > 2:
+        raise ValueError(f"choose two columns with --columns, from {_listed(numeric)}")
+    others = [
+        f"{name!r} holds {text[:40]!r}"
+        for name, sample in samples.items()
+        for text in [next((cell for cell in sample if not is_number(cell)), "")]
+        if name not in numeric
+    ]
+    found = _listed(numeric) or "none"
+    cure = "; if those are the two, name them with --columns" if len(numeric) == 2 else ""
+    raise ValueError(
+        f"two columns of measurements are needed; columns of numbers: {found}"
+        + "".join(f"; {other}" for other in others[:6])
+        + cure
+    )
+
+
+def _counts_rows(cells: pa.ChunkedArray) -> bool:
+    """Whether a column starts like a row counter: whole numbers that rise by one."""
+    start = [cell.strip() for cell in cells[:HEAD_ROWS].to_pylist()]
+    numbers = [int(cell) for cell in start if cell.isdecimal() and len(cell) < 19]
+    return len(numbers) > max(len(start) // 2, 4) and np.mean(np.diff(numbers) == 1) > 0.95
+
+
+def _values(
+    cells: pa.ChunkedArray,
+    plain: pa.ChunkedArray,
+    missing: Collection[str],
+    name: str,
+    row_numbers: np.ndarray,
+) -> np.ndarray:
+    """A column's numbers, with NaN for missing cells; raises on any other cell."""
+    text = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    absent = pc.is_in(text, pa.array(list(missing))).to_numpy()
+    unreadable = np.flatnonzero(plain.is_null().to_numpy() & ~absent)
+    if len(unreadable):
+        cell = cells[unreadable[0]].as_py().strip()
+        more = f" (nor in {_some_rows(row_numbers[unreadable[1:]])})" * (len(unreadable) > 1)
+        cure = (
+            "state the decimal mark with --decimal"
+            if is_number(cell)
+            else "leave such rows out by giving that text to --missing"
+        )
+        raise ValueError(
+            f"row {row_numbers[unreadable[0]]}, column {name!r}: {cell[:60]!r} is not a number"
+            f"{more}; correct the cell, or {cure}"
+        )
+    values = plain.cast(pa.float64()).to_numpy()
+    sentinels = [float(text) for text in missing if re.fullmatch(r"[+-]?\d+\.?\d*", text)]
+    return np.where(absent | np.isin(values, sentinels), np.nan, values)
+
+
+def _ends_with_total(cells: pa.Table, values: np.ndarray) -> bool:
+    last = values[-1]
+    if len(values) < 5 or not np.isfinite(last).all():
+        return False
+    if any(_TOTAL.fullmatch(column[-1].as_py().strip()) for column in cells.columns):
+        return True
+    with np.errstate(over="ignore", invalid="ignore"):
+        sums = np.nansum(values[:-1], axis=0)
+    return bool(last.all() and np.allclose(last, sums, rtol=1e-9, atol=0))
+
+
+def _some_rows(numbers: np.ndarray) -> str:
+    listed = ", ".join(map(str, numbers[:5]))
+    rest = f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else ""
+    return f"row{'s' * (len(numbers) > 1)} {listed}{rest}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names))

@@ -1,0 +1,170 @@
+"""Files as people save them give the clean file's numbers, or a message that names the cause."""
+
+import datetime
+
+import numpy as np
+import openpyxl
+import pytest
+
+from copulavb.files import limits
+from copulavb.files.reading import read_columns, read_table
+
+VALUES = np.array([[1.5, -2.25], [1234.5, 0.125], [-0.75, 3.0], [2.5, 4.75], [8.25, -1.5]] * 2)
+
+
+def text(header="x,y", line="{a},{b}", spell=str):
+    lines = [
+        line.format(a=spell(a), b=spell(b), i=i) for i, (a, b) in enumerate(VALUES.tolist(), 1)
+    ]
+    return "\n".join([header, *lines, ""])
+
+
+def comma(value):
+    return str(value).replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, *columns, **options):
+        path = tmp_path / "data.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, columns or None, **options)
+
+    return read
+
+
+SAME = {
+    "clean": text(),
+    "semicolons and decimal commas": text("x;y", "{a};{b}", comma),
+    "quoted decimal commas": text("x,y", '"{a}","{b}"', comma),
+    "tabs": text("x\ty", "{a}\t{b}", comma),
+    "spaces": text("x  y", "  {a}   {b}"),
+    "byte-order mark": "\ufeff" + text('"x","y"'),
+    "windows line ends": text().replace("\n", "\r\n"),
+    "old mac line ends": text().replace("\n", "\r"),
+    "title": "Sensor export\n\n" + text(),
+    "title with a comma": "Site 4, March 2024\n" + text(),
+    "title with separators": "Messwerte;\n;\n" + text("x;y", "{a};{b}", comma),
+    "metadata": "Rate,100\nSite,North\n\n" + text(),
+    "separator hint": "sep=;\n" + text("x;y", "{a};{b}"),
+    "blank rows": text().replace("\n", "\n\n") + ",\n,\n",
+    "padding": text(" x , y ", " {a} , {b} "),
+    "date and id": text("id,date,x,y", "{i},2024-01-{i:02},{a},{b}"),
+    "unnamed index": text(",x,y", "{i},{a},{b}"),
+    "separators in text": text("note,x,y", '"a;b,\nc",{a},{b}'),
+    "trailing separator": text("x,y", "{a},{b},"),
+    "thousands commas": text("x,y", '"{a}","{b}"', "{:,}".format),
+    "thousands points": text("x;y", "{a};{b}", lambda v: comma(f"{v:_}").replace("_", ".")),
+    "typographic minus": text().replace("-", "\u2212"),
+    "exponents": text(spell="{:.6E}".format),
+}
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+def test_a_variant_reads_as_the_clean_file(read, content):
+    table = read(content)
+    assert table.columns == ("x", "y")
+    np.testing.assert_array_equal(table.values, VALUES)
+
+
+REFUSED = {
+    "word": (text() + "\nabout 3,1\n", r"row 13, column 'x': 'about 3' is not a number"),
+    "word in the first row": (text("x,y\n?,1"), r"row 2, column 'x'"),
+    "accountant's minus": (text("x,y\n(1.5),(2.5)"), r"row 2, column 'x': '\(1.5\)'"),
+    "one decimal comma": (text() + '1,"1,234"\n', r"row 12, column 'y'.*--decimal"),
+    "thousands or decimals": ('x,y\n"1,234",5\n7,"2,500"\n', "decimal mark or a thousands"),
+    "stray separator": (text() + "1,5,2,5\n", "row 12 has more cells than the header"),
+    "open quote": (text() + '"1,2\n3,4\n', "quote is left open"),
+    "three columns": (text("x,y,z", "{a},{b},{a}"), "--columns, from 'x', 'y', 'z'"),
+    "an id is no measurement": (text("id,x,y", "{i},{a},{b} kW"), "'y' holds '-2.25 kW'"),
+    "units row": (text("x,y\nkW,hPa"), "rows 1 and 2 could both be the header"),
+    "one column": (text("x", "{a}"), "two columns of measurements are needed"),
+    "empty": ("", "no rows"),
+    "header only": ("x,y\n", "no rows"),
+    "not UTF-8": (text("Höhe,y").encode("cp1252"), "--encoding"),
+}
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
+def test_what_cannot_be_read_safely_is_refused(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_numbers_are_read_to_the_last_bit(read):
+    values = np.random.default_rng(0).normal(size=(12_000, 2)) * [1e-9, 1e9]
+    table = read("x,y\n" + "\n".join(f"{a!r},{b!r}" for a, b in values.tolist()))
+    np.testing.assert_array_equal(table.values, values)
+
+
+def test_missing_values_keep_their_rows(read):
+    table = read(
+        "x,y\n1.5,2\n,\nNaN,3\n4,-inf\n-9999.0,1\nERR,2\n5.5,6\n", missing=["-9999", "err"]
+    )
+    assert table.complete.tolist() == [True, False, False, False, False, False, True]
+    assert "5 of 7 rows" in table.notes[0]
+
+
+def test_columns_are_matched_despite_case_and_padding(read):
+    table = read(
+        text("Höhe ,温度,z", "{a},{b},1.5").encode("utf-16"), "温度", "höhe", encoding="utf-16"
+    )
+    assert table.columns == ("温度", "Höhe")
+    np.testing.assert_array_equal(table.values, VALUES[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [("", ("column 1", "column 2")), ("0,1", ("0", "1")), ("x,x", ("x", "x (2)"))],
+)
+def test_odd_headers_lose_no_row(read, header, names):
+    table = read(text(header))
+    assert table.columns == names
+    np.testing.assert_array_equal(table.values, VALUES)
+
+
+def test_a_stated_decimal_mark_settles_thousands(read):
+    content = 'x,y\n"1,234",5\n7,"2,500"\n'
+    assert read(content, decimal=".").values.tolist() == [[1234, 5], [7, 2500]]
+    assert read(content, decimal=",").values.tolist() == [[1.234, 5], [7, 2.5]]
+
+
+def test_a_totals_row_is_not_data(read):
+    table = read(text("day,x,y", "d{i},{a},{b}") + "Summe,{},{}\n".format(*VALUES.sum(axis=0)))
+    np.testing.assert_array_equal(table.frame(), VALUES)
+    assert "row 12" in table.notes[0]
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Data")
+    for row in [["Export"], [], ["day", "x", "y"]]:
+        sheet.append(row)
+    for day, row in enumerate(VALUES.tolist(), 1):
+        sheet.append([datetime.date(2024, 1, day), *row])
+    path = tmp_path / "data.xlsx"
+    book.save(path)
+    table = read_table(path)
+    np.testing.assert_array_equal(table.values, VALUES)
+    assert table.cells["day"][0].as_py() == "2024-01-01"
+
+    sheet["C6"] = "#DIV/0!"
+    book.save(path)
+    with pytest.raises(ValueError, match="row 6, column 'y': '#DIV/0!'"):
+        read_table(path, sheet="Data")
+
+
+def test_a_label_column_stays_with_its_rows(tmp_path):
+    path = tmp_path / "data.csv"
+    path.write_text("x,group,y\n1.5,1,2.5\n,2,3.5\n4.5,3,5.5\n")
+    with pytest.warns(UserWarning, match="1 of 3 rows"):
+        frame = read_columns(path, label="group")
+    assert frame.to_dict("list") == {"x": [1.5, 4.5], "y": [2.5, 5.5], "group": ["1", "3"]}
+
+
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_BYTES"])
+def test_input_beyond_a_limit_is_refused(read, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 5)
+    with pytest.raises(ValueError, match="limit"):
+        read(text())

@@ -1,0 +1,61 @@
+"""The Frank copula: dependence in the middle, and none in the tails.
+
+With U = exp(-theta u), V = exp(-theta v) and E = exp(-theta),
+c = theta (1 - E) U V / (U (1 - V) + V - E)^2.
+"""
+
+import math
+
+from copulavb.copulas.family import CopulaFamily
+from copulavb.numerics.compiling import Pointer, inlined, kernel
+from copulavb.numerics.elementary import exp, log, normal_tail
+from copulavb.numerics.layout import (
+    BLOCK,
+    BY_DEPENDENCE,
+    BY_Z1,
+    BY_Z2,
+    LOG_C,
+    SPARE,
+    Z1,
+)
+from copulavb.numerics.links import capped_tau
+
+_TAU_CAP = 0.89
+_DECAY = SPARE + 2 * BLOCK
+
+
+@inlined
+def _theta(dependence: float) -> tuple[float, float]:
+    """A rational stand-in for the inverse of tau(theta). Reported taus are exact."""
+    tau, slope = capped_tau(dependence, _TAU_CAP)
+    gap = 1.0 - tau * tau
+    return 1.2 * tau + 7.8 * tau / gap, slope * (1.2 + 7.8 * (2.0 - gap) / (gap * gap))
+
+
+@kernel
+def _log_density(block: Pointer, parameters: Pointer) -> None:
+    theta, theta_slope = _theta(parameters[0])
+    floor, span = math.exp(-theta), -math.expm1(-theta)
+    constant, constant_slope = math.log(theta * span), 1.0 / theta + floor / span
+    for i in range(2 * BLOCK):  # both columns
+        tail, block[BY_Z1 + i] = normal_tail(block[Z1 + i])
+        block[SPARE + i] = tail if block[Z1 + i] < 0 else 1.0 - tail
+    for i in range(2 * BLOCK):
+        block[_DECAY + i] = exp(-theta * block[SPARE + i])
+    for i in range(BLOCK):
+        u, v = block[SPARE + i], block[SPARE + BLOCK + i]
+        u_decay, v_decay = block[_DECAY + i], block[_DECAY + BLOCK + i]
+        u_part, v_part = u_decay * (1.0 - v_decay), v_decay * (1.0 - u_decay)
+        denominator = u_part + (v_decay - floor)
+        weight = 2.0 / denominator
+        block[LOG_C + i] = constant - theta * (u + v) - 2.0 * log(denominator)
+        block[BY_Z1 + i] *= theta * (weight * u_part - 1.0)
+        block[BY_Z2 + i] *= theta * (weight * v_part - 1.0)
+        block[BY_DEPENDENCE + i] = theta_slope * (
+            constant_slope - u - v + weight * (u * u_part + v * v_part - floor)
+        )
+
+
+FRANK = CopulaFamily(
+    "frank", _log_density, "frank", lambda dependence, _: _theta(dependence)[:1], _TAU_CAP
+)

@@ -1,0 +1,1 @@
+"""Fitting: priors, starts, the optimiser, the search and the variational posterior."""

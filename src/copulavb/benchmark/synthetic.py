@@ -130,7 +130,7 @@ def make_copula(family: str, tau: float = 0.0, rotation: int = 0, df: int = 4) -
     """
     if family == "independence":
         return pv.Bicop()
-    kind = pv.BicopFamily[family]
+    kind = getattr(pv.BicopFamily, family)
     if family == "student":
         return pv.Bicop(kind, parameters=np.array([[np.sin(np.pi * tau / 2)], [df]]))
     if family in ("gaussian", "frank"):

@@ -1,0 +1,21 @@
+"""Benchmark Copula Variational Bayes against Gaussian mixtures and k-means."""
+
+
+configfile: workflow.basedir + "/config.yaml"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/fit.smk"
+include: "workflow/rules/score.smk"
+include: "workflow/rules/present.smk"
+include: "workflow/rules/run.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        # The tables are committed, so only the fits show whether a fresh clone has work to do.
+        expand(FIT, method=study.methods, dataset=study.datasets),
+        #RESULTS + "/scores.csv",
+        #RESULTS + "/report.html",

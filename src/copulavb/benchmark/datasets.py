@@ -1,0 +1,41 @@
+"""A data set as one sample a seed: rows to fit, rows held out, and what is known of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from copulavb.benchmark.synthetic import Scenario
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One seed's data. `train`, `test`, `judged` and `screened` are indices into `rows`."""
+
+    seed: int
+    k: int  # the true number of clusters, or the one the tables use where there is none
+    rows: np.ndarray
+    train: np.ndarray  # all that a method sees
+    test: np.ndarray  # for the held-out density
+    judged: np.ndarray  # for the clustering: the training rows if synthetic, else the held-out
+    screened: np.ndarray  # for anomalies: the held-out rows and any planted ones
+    labels: np.ndarray | None
+    anomalous: np.ndarray | None
+    scenario: Scenario | None = None
+    units: np.ndarray | None = None  # real data: each row's unit of holding out and resampling
+
+
+@dataclass(frozen=True)
+class Dataset:
+    settings: Mapping[str, Any]
+    columns: tuple[str, ...]
+    samples: list[Sample]
+
+    def ks(self, sample: Sample) -> list[int]:
+        return sorted({*self.settings["k"], sample.k})
+
+    def tasks(self) -> list[tuple[np.ndarray, int, int]]:
+        """Every (X, k, seed) that a method has to fit."""
+        training = [(sample, sample.rows[sample.train]) for sample in self.samples]
+        return [(X, k, sample.seed) for sample, X in training for k in self.ks(sample)]

@@ -1,0 +1,48 @@
+"""Find what the schema cannot, before any job starts: unreadable data and unknown options."""
+
+import inspect
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from copulavb.benchmark.jobs import load_function
+from copulavb.benchmark.metrics import with_extras
+from copulavb.benchmark.study import MODELS, Settings, Study, maker
+
+
+def check_study(study: Study) -> None:
+    for name, settings in study.datasets.items():
+        with _naming(f"data set {name!r}"):
+            _check_dataset(settings)
+    for name, method in study.methods.items():
+        with _naming(f"method {name!r}"):
+            _check_method(method)
+    with _naming("extra_metrics"):
+        with_extras(study.metrics)
+
+
+def _check_dataset(settings: Settings) -> None:
+    # A few generated rows prove the declaration as well as a million would.
+    small = {} if "csv" in settings else {"rows": 20, "held_out_rows": 20, "seeds": 1}
+    load_function(maker(settings))(settings | small)
+
+
+def _check_method(method: Settings) -> None:
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    function = load_function(method["function"])
+    inspect.signature(function).bind(X, 1, 0, **method["options"])
+    if method["function"] == MODELS["cvb"]:
+        load_function("copulavb.benchmark.cvb:check_options")(**method["options"])
+    elif method["function"] in MODELS.values():
+        with warnings.catch_warnings(action="ignore"):
+            function(X, 1, 0, **method["options"])
+
+
+@contextmanager
+def _naming(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, RuntimeError, OSError, ImportError) as error:
+        raise ValueError(f"{what}: {error}") from error

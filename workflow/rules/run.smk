@@ -1,0 +1,26 @@
+"""What happens once a run: checks before the first job, and a summary after the last."""
+
+from copulavb.benchmark.run import Run
+
+this_run = Run(Path(RESULTS))
+
+# Snakemake's lock outlives a killed run, and half-written files then stop the next one. The
+# system's lock in `Run` ends with its process, so the same command can resume.
+if workflow.execution_settings:
+    workflow.execution_settings.lock = False
+if workflow.dag_settings:
+    workflow.dag_settings.force_incomplete = True
+
+
+onstart:
+    from copulavb.benchmark.preflight import check_study
+
+    try:
+        this_run.claim()
+        check_study(study)
+    except ValueError as error:
+        raise WorkflowError(f"Nothing was started: {error}") from None
+
+
+onsuccess:
+    logger.info(this_run.summary())

@@ -1,0 +1,167 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: A study of the copulavb benchmark.
+type: object
+additionalProperties: false
+required:
+  [results, seeds, k, datasets, methods, batched_methods, sweeps, extra_metrics, sampling,
+   bootstrap_replicates, memory_rows, figures, method_definitions, dataset_definitions]
+properties:
+  results:
+    description: The folder that the study writes to.
+    type: string
+    pattern: "^[^{}]+$"
+  seeds:
+    description: How many seeds. Each is a fresh synthetic sample, or another fold of real data.
+    type: integer
+    minimum: 1
+  k: {$ref: "#/$defs/k"}
+  datasets: {$ref: "#/$defs/names"}
+  methods: {$ref: "#/$defs/names", minItems: 1}
+  batched_methods: {$ref: "#/$defs/names"}
+  sweeps:
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [scenario, vary, values]
+      properties:
+        scenario: {description: A data set that is declared by its clusters., type: string}
+        vary: {enum: [separation, tau, rows]}
+        values: {type: array, minItems: 1, uniqueItems: true, items: {type: number, minimum: 0}}
+      if: {properties: {vary: {const: rows}}}
+      then: {properties: {values: {items: {$ref: "#/$defs/rows"}}}}
+  extra_metrics:
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [function]
+      properties:
+        function: {description: "file.py:function", type: string, pattern: '\.py:\w+$'}
+        better: {enum: [high, low]}
+        digits: {type: integer, minimum: 0, maximum: 10}
+        needs: {description: An attribute that a model must have., type: string}
+  sampling:
+    type: object
+    additionalProperties: false
+    required: [rows, held_out_rows, folds, unlabelled_k, anomaly_share]
+    properties:
+      rows: {$ref: "#/$defs/rows"}
+      held_out_rows: {$ref: "#/$defs/rows"}
+      folds: {description: Folds of real data., type: integer, minimum: 2, maximum: 500}
+      unlabelled_k: {$ref: "#/$defs/clusters"}
+      anomaly_share: {type: number, exclusiveMinimum: 0, maximum: 0.5}
+  bootstrap_replicates: {type: integer, minimum: 40, maximum: 100000}
+  memory_rows: {$ref: "#/$defs/rows"}
+  figures:
+    type: object
+    additionalProperties: false
+    required: [dpi, formats, colours]
+    properties:
+      dpi: {type: integer, minimum: 30, maximum: 1200}
+      formats:
+        description: The report shows the PNG.
+        type: array
+        uniqueItems: true
+        items: {enum: [png, pdf, svg]}
+        contains: {const: png}
+      colours: {type: object, additionalProperties: {type: string, pattern: "^#[0-9A-Fa-f]{6}$"}}
+  method_definitions:
+    type: object
+    propertyNames: {$ref: "#/$defs/name", not: {const: oracle}}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [model]
+      properties:
+        model:
+          description: "A built-in model, or file.py:function."
+          type: string
+          pattern: '^[^:]+$|\.py:\w+$'
+        options:
+          description: The model's keyword arguments.
+          type: object
+          properties:
+            n_jobs: {description: Also the job's threads., type: integer, minimum: 1}
+  dataset_definitions:
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      if: {required: [clusters]}
+      then: {$ref: "#/$defs/declared"}
+      else:
+        if: {required: [generator]}
+        then: {$ref: "#/$defs/generated"}
+        else: {$ref: "#/$defs/file"}
+
+$defs:
+  name:
+    description: Names become file names.
+    type: string
+    pattern: '^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}\Z'
+  names: {type: array, uniqueItems: true, items: {type: string}}
+  rows: {type: integer, minimum: 20, maximum: 10000000}
+  clusters: {type: integer, minimum: 1, maximum: 20}
+  k:
+    description: Numbers of clusters to fit, besides the data set's own.
+    type: array
+    uniqueItems: true
+    items: {$ref: "#/$defs/clusters"}
+  declared:
+    additionalProperties: false
+    properties:
+      k: {$ref: "#/$defs/k"}
+      rows: {$ref: "#/$defs/rows"}
+      clusters:
+        type: array
+        minItems: 1
+        maxItems: 20
+        items:
+          type: object
+          additionalProperties: false
+          required: [weight, copula, margins]
+          properties:
+            weight: {type: number, exclusiveMinimum: 0}
+            copula: {enum: [gaussian, student, frank, clayton, gumbel, independence]}
+            tau: {type: number, exclusiveMinimum: -1, exclusiveMaximum: 1}
+            rotation: {enum: [0, 90, 180, 270]}
+            df: {type: integer, minimum: 2, maximum: 50}
+            margins:
+              type: array
+              minItems: 2
+              maxItems: 2
+              items:
+                type: object
+                required: [law]
+                properties: {law: {description: A scipy.stats distribution., type: string}}
+                additionalProperties: {type: number}
+          if: {properties: {copula: {const: independence}}}
+          else: {required: [tau]}
+  generated:
+    additionalProperties: false
+    properties:
+      generator: {enum: [random, moons]}
+      k: {$ref: "#/$defs/k"}
+      rows: {$ref: "#/$defs/rows"}
+  file:
+    additionalProperties: false
+    required: [csv]
+    properties:
+      csv: {type: string}
+      columns: {type: array, minItems: 2, maxItems: 2, items: {type: string}}
+      encoding: {type: string}
+      label: {description: The column of true labels., type: string}
+      block: {description: Consecutive rows that are held out together., type: integer, minimum: 1}
+      anomaly_signal: {description: A column whose largest values mark anomalies., type: string}
+      k: {$ref: "#/$defs/k"}
+      unlabelled_k: {$ref: "#/$defs/clusters"}
+      tail:
+        type: object
+        additionalProperties: false
+        required: [thresholds, tails]
+        properties:
+          thresholds: {type: array, minItems: 2, maxItems: 2, items: {type: number}}
+          tails: {type: array, minItems: 2, maxItems: 2, items: {enum: [lower, upper]}}

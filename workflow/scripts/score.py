@@ -1,0 +1,11 @@
+from copulavb.benchmark.jobs import load, save, start_log, working
+from copulavb.benchmark.metrics import with_extras
+from copulavb.benchmark.scoring import score_dataset
+
+start_log(snakemake.log[0])
+dataset = load(snakemake.input.dataset)
+fits = dict(zip(snakemake.params.methods, map(load, snakemake.input.fits), strict=True))
+metrics = with_extras(snakemake.params.metrics)
+with working():
+    scored = score_dataset(dataset, fits, metrics, snakemake.params.replicates)
+save(scored, snakemake.output[0])

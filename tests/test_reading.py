@@ -50,6 +50,7 @@ SAME = {
     "blank rows": text().replace("\n", "\n\n") + ",\n,\n",
     "padding": text(" x , y ", " {a} , {b} "),
     "date and id": text("id,date,x,y", "{i},2024-01-{i:02},{a},{b}"),
+    "id with a point": text("id,x,y", "{i}.0,{a},{b}"),
     "unnamed index": text(",x,y", "{i},{a},{b}"),
     "separators in text": text("note,x,y", '"a;b,\nc",{a},{b}'),
     "trailing separator": text("x,y", "{a},{b},"),
@@ -127,6 +128,20 @@ def test_a_stated_decimal_mark_settles_thousands(read):
     content = 'x,y\n"1,234",5\n7,"2,500"\n'
     assert read(content, decimal=".").values.tolist() == [[1234, 5], [7, 2500]]
     assert read(content, decimal=",").values.tolist() == [[1.234, 5], [7, 2.5]]
+
+
+def test_one_cell_with_both_marks_settles_thousands(read):
+    table = read('x,y\n"1,234.5",5\n7.25,"2,500"\n')
+    assert table.values.tolist() == [[1234.5, 5], [7.25, 2500]]
+
+
+def test_an_id_taken_as_a_measurement_is_pointed_out(read):
+    assert "'id' rises by one" in read(text("id,x", "{i},{a}")).notes[0]
+
+
+def test_a_stray_separator_far_down_is_reported_by_its_row(read):
+    with pytest.raises(ValueError, match="row 60002 has more cells"):
+        read("x,y\n" + "1.5,2.5,\n" * 60_000 + "1,5,2,5\n")
 
 
 def test_a_totals_row_is_not_data(read):

@@ -1,5 +1,5 @@
 """`python -m copulavb` is the `copulavb` command."""
 
-from copulavb.cli import main
+from copulavb.cli import script
 
-raise SystemExit(main())
+raise SystemExit(script())

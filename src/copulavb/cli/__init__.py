@@ -1,5 +1,6 @@
 """The `copulavb` command. Nothing numeric is imported until the arguments are accepted."""
 
+import gc
 import io
 import signal
 import sys
@@ -8,6 +9,15 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from copulavb.cli.arguments import build_parser
+
+
+def script() -> int:
+    """`main` as a process of its own."""
+    # The libraries make objects by the hundred thousand as they load, and none is garbage.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()  # spares the last collection, at exit
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -115,6 +115,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--max-clusters", type=_count, default=8, metavar="K", help="most that auto tries (8)")
     add("--marginals", choices=("auto", "normal", "pooled"), default="auto", help="(default: auto)")
     add("--copulas", nargs="+", metavar="NAME", help="the families allowed (default: all)")
+    add("--max-iter", type=_count, metavar="N", help="the most steps, if a fit stops too early")
     add("--seed", type=_seed, default=0, metavar="S", help="(default: %(default)s)")
     add("--jobs", type=_count, metavar="N", help="threads; the result is the same (default: 1)")
 

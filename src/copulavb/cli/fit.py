@@ -35,6 +35,8 @@ def run(arguments: Namespace) -> None:
         n_jobs=arguments.jobs,
         verbose=int(verbose),
     )
+    if arguments.max_iter:
+        model.set_params(max_iter=arguments.max_iter)
     try:
         model.fit(rows).set_params(verbose=0)
     except ValueError as error:

@@ -76,6 +76,11 @@ def decimal_mark(cells: Iterable[str], separator: str | None) -> str:
     )
 
 
+def groups_thousands(cells: Iterable[str]) -> bool:
+    """Whether a cell such as 1,234.5 shows that this table's 1,234 is a thousand too."""
+    return any("," in cell and "." in cell and is_number(cell) for cell in cells)
+
+
 def plain_numbers(cells: pa.ChunkedArray, mark: str, stated: bool) -> pa.ChunkedArray:
     """Each number respelt as -1234.5, digit for digit, and null for every other cell."""
     text = pc.utf8_trim_whitespace(cells)

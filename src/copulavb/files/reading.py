@@ -7,20 +7,21 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from copulavb.files.layout import column_names, find_header, name_key, numeric_share
-from copulavb.files.numbers import MISSING, decimal_mark, is_number, plain_numbers
+from copulavb.files.numbers import MISSING, decimal_mark, groups_thousands, is_number, plain_numbers
 from copulavb.files.sources import HEAD_ROWS, Row, open_source
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_BATCH_ROWS = 5_000
+_BATCH_ROWS = 500  # more lists alive at once would keep the garbage collector busy
+_BATCHES_A_CHUNK = 100
 _SAMPLE_CELLS = 1_000
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
@@ -74,12 +75,12 @@ def read_table(
         if columns is None:
             columns = _numeric_pair(cells, absent, label and find_column(cells, label))
         first, second = _find_pair(cells, columns)
-        mark = decimal or decimal_mark(
-            _sample(cells[first]) + _sample(cells[second]), source.separator
-        )
+        sample = _sample(cells[first]) + _sample(cells[second])
+        mark = decimal or decimal_mark(sample, source.separator)
+        stated = decimal is not None or groups_thousands(sample)
         values = np.empty((len(cells), 2))
         for j, name in enumerate((first, second)):
-            plain = plain_numbers(cells[name], mark, stated=decimal is not None)
+            plain = plain_numbers(cells[name], mark, stated)
             values[:, j] = _values(cells[name], plain, absent, name, row_numbers)
             text = pc.coalesce(plain, cells[name])
             cells = cells.set_column(cells.column_names.index(name), name, text)
@@ -93,6 +94,11 @@ def read_table(
         notes.append("The table has no header, so its columns are numbered.")
     elif any(map(any, head[: start - 1])) or any(map(is_number, header)):
         notes.append(f"Took row {start} as the header.")
+    notes += [
+        f"{name!r} rises by one a row, like an id; check that it is a measurement."
+        for name in (first, second)
+        if _counts_rows(cells[name])
+    ]
     incomplete = row_numbers[~_complete(values)]
     if len(incomplete):
         notes.append(
@@ -149,22 +155,17 @@ def _gather(
 ) -> tuple[pa.Table, np.ndarray]:
     """Rows as named columns of text, without blank rows and unnamed empty columns."""
     kind = pa.list_(pa.string())
-    batches = iter(lambda: list(islice(rows, _BATCH_ROWS)), [])
-    lists = pa.chunked_array((pa.array(batch, kind) for batch in batches), kind)
+    batches = (pa.array(batch, kind) for batch in _groups(rows, _BATCH_ROWS))
+    lists = pa.chunked_array(map(pa.concat_arrays, _groups(batches, _BATCHES_A_CHUNK)), kind)
     lengths = pc.list_value_length(lists).to_numpy()
     width = max(len(header), int(lengths.max(initial=1)))
+    if separator and 0 < len(header) < width:
+        _check_no_overflow(lists, len(header), first_number, separator)
+        width = len(header)
     padded = pc.list_slice(lists, 0, width, return_fixed_size_list=True)
     texts = [pc.list_element(padded, j).fill_null("") for j in range(width)]
     filled = [_filled(text) for text in texts]
 
-    named = max((j + 1 for j, name in enumerate(header) if name), default=width)
-    for j in range(named, width):
-        # A stray separator shifts the cells after it, so such a row cannot be trusted.
-        if separator and j >= len(header) and filled[j].any():
-            raise ValueError(
-                f"row {first_number + filled[j].argmax()} has more cells than the header; "
-                f"put quotes around cells that hold {separator!r}"
-            )
     kept = [j for j in range(width) if filled[j].any() or any(header[j : j + 1])]
     occupied = np.logical_or.reduce(filled)
     if not occupied.any():
@@ -180,6 +181,24 @@ def _gather(
     return cells, np.flatnonzero(occupied) + first_number
 
 
+def _groups(items: Iterator[Any], size: int) -> Iterator[list[Any]]:
+    return iter(lambda: list(islice(items, size)), [])
+
+
+def _check_no_overflow(
+    lists: pa.ChunkedArray, width: int, first_number: int, separator: str
+) -> None:
+    """A stray separator shifts the cells after it, so such a row cannot be trusted."""
+    beyond = pc.list_slice(lists, width)
+    filled = _filled(pc.list_flatten(beyond))
+    if filled.any():
+        row = pc.list_parent_indices(beyond)[filled.argmax()].as_py()
+        raise ValueError(
+            f"row {first_number + row} has more cells than the header; "
+            f"put quotes around cells that hold {separator!r}"
+        )
+
+
 def _filled(cells: pa.ChunkedArray) -> np.ndarray:
     return pc.not_equal(pc.utf8_trim_whitespace(cells), "").to_numpy()
 
@@ -191,7 +210,7 @@ def _complete(values: np.ndarray) -> np.ndarray:
 def _sample(cells: pa.ChunkedArray) -> list[str]:
     """Filled cells from the whole length of a column."""
     filled = np.flatnonzero(_filled(cells))
-    return cells.take(filled[:: len(filled) // _SAMPLE_CELLS + 1]).to_pylist()
+    return [cells[i].as_py() for i in filled[:: len(filled) // _SAMPLE_CELLS + 1]]
 
 
 def _numeric_pair(cells: pa.Table, missing: Collection[str], label: str | None) -> list[str]:
@@ -221,7 +240,7 @@ def _numeric_pair(cells: pa.Table, missing: Collection[str], label: str | None) 
 
 def _counts_rows(cells: pa.ChunkedArray) -> bool:
     """Whether a column starts like a row counter: whole numbers that rise by one."""
-    start = [cell.strip() for cell in cells[:HEAD_ROWS].to_pylist()]
+    start = [cell.strip().removesuffix(".0") for cell in cells[:HEAD_ROWS].to_pylist()]
     numbers = [int(cell) for cell in start if cell.isdecimal() and len(cell) < 19]
     return len(numbers) > max(len(start) // 2, 4) and np.mean(np.diff(numbers) == 1) > 0.95
 

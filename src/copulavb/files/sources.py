@@ -91,11 +91,15 @@ def _workbook(path: Path, sheet: str | None) -> Source:
             listed = ", ".join(map(repr, names))
             if sheet is not None and sheet not in names:
                 raise ValueError(f"there is no sheet {sheet!r}; the sheets are {listed}")
-            for name in names if sheet is None else [sheet]:
+            candidates = names if sheet is None else [sheet]
+            # Among several sheets, a single row of numbers is more likely a cover page.
+            fewest = min(len(candidates), 2)
+            for name in candidates:
                 grid = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
                     skip_empty_area=False, preserve_errors=True
                 )
-                if sum(sum(is_number(_text(c)) for c in row) > 1 for row in grid[:HEAD_ROWS]) > 1:
+                numbers = (sum(is_number(_text(cell)) for cell in row) for row in grid[:HEAD_ROWS])
+                if sum(count > 1 for count in numbers) >= fewest:
                     break
             else:
                 raise ValueError(f"found no table with two columns of numbers in {sheet or listed}")

@@ -17,5 +17,5 @@ rule all:
     input:
         # The tables are committed, so only the fits show whether a fresh clone has work to do.
         expand(FIT, method=study.methods, dataset=study.datasets),
-        #RESULTS + "/scores.csv",
-        #RESULTS + "/report.html",
+        RESULTS + "/scores.csv",
+        RESULTS + "/report.html",

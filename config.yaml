@@ -36,7 +36,6 @@ sampling:
   anomaly_share: 0.05
 
 bootstrap_replicates: 1000
-memory_rows: 50000
 
 figures:
   dpi: 130
@@ -61,10 +60,10 @@ method_definitions:
     options: {marginals: pooled, copulas: gaussian, kernel: gaussian, bandwidth_factor: 1.0}
   vb-gmm:
     model: vb-gmm
-    options: {starts: 9, start_tol: 1.0e-5, tol: 1.0e-6}
+    options: {starts: 9, tol: 1.0e-6}
   em-gmm:
     model: em-gmm
-    options: {starts: 9, start_tol: 1.0e-5, tol: 1.0e-6}
+    options: {starts: 9, tol: 1.0e-6}
   em-gmm-default: {model: em-gmm-default}
   kmeans:
     model: kmeans

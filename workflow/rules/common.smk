@@ -4,8 +4,8 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-from copulavb.benchmark.sources import source_files
-from copulavb.benchmark.study import function_sources, maker, plan
+from copulavb.benchmark.sources import module_file, source_files
+from copulavb.benchmark.study import MEMORY_ROWS, function_sources, maker, plan
 
 ROOT = Path(workflow.basedir)
 ENVIRONMENT = str(ROOT / "environment.yml")
@@ -24,6 +24,7 @@ SCORED = WORK + "/scored/{dataset}.pkl"
 COMPILED = WORK + "/compiled"
 MEMORY = WORK + "/memory/{method}.pkl"
 TABLES = RESULTS + "/tables/tables.json"
+FIGURES = RESULTS + "/figures"
 
 # An upgrade of one of these can change any number, so it reruns everything.
 LIBRARIES = {
@@ -42,7 +43,15 @@ def code(script):
 
 def dataset_sources(wildcards):
     settings = study.datasets[wildcards.dataset]
-    return function_sources(maker(settings)) + ([settings["csv"]] if "csv" in settings else [])
+    # The file reader also serves the command line, so what it reads stands in for its source.
+    sources = [f for f in function_sources(maker(settings)) if Path(f).parent.name != "files"]
+    return sources + ([settings["csv"]] if "csv" in settings else [])
+
+
+def dataset_content(wildcards):
+    from copulavb.benchmark.preflight import content_digest
+
+    return content_digest(study.datasets[wildcards.dataset])
 
 
 def method_sources(wildcards):
@@ -56,6 +65,11 @@ def method_settings(wildcards):
 
 def method_threads(wildcards):
     return method_settings(wildcards)["options"].get("n_jobs", 1)
+
+
+def fit_priority(wildcards):
+    """Real data first: they hold the longest jobs, which should not be left to run alone."""
+    return int("csv" in study.datasets.get(wildcards.get("dataset"), {}))
 
 
 def metric_sources(wildcards):
@@ -74,20 +88,16 @@ def minutes(wildcards, input, attempt):
 
 def figure_files(names):
     formats = config["figures"]["formats"]
-    return [f"{RESULTS}/figures/{name}.{suffix}" for name in names for suffix in formats]
+    return [f"{FIGURES}/{name}.{suffix}" for name in names for suffix in formats]
 
 
-def score_figures():
-    return ["ari"] * bool(study.labelled) + [f"sweep-{name}" for name in study.sweeps]
+def fit_figures(datasets):
+    return [f"{dataset}/{kind}" for dataset in datasets for kind in study.fit_figures]
 
 
-def all_figures():
-    per_dataset = [f"{name}/{kind}" for kind, names in study.figures.items() for name in names]
-    return score_figures() + per_dataset
-
-
-def scored_files():
-    return expand(SCORED, dataset=study.datasets)
+def report_images():
+    names = fit_figures(study.compared) + study.score_figures
+    return {name: f"{FIGURES}/{name}.png" for name in names}
 
 
 wildcard_constraints:

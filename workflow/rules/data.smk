@@ -18,6 +18,7 @@ rule make_dataset:
     params:
         settings=lambda wildcards: study.datasets[wildcards.dataset],
         libraries=LIBRARIES,
+        content=dataset_content,
         maker=lambda wildcards: maker(study.datasets[wildcards.dataset]),
     script:
         "../scripts/make_dataset.py"

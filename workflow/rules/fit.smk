@@ -34,6 +34,7 @@ rule fit:
         method=any_of(m for m in study.methods if m not in config["batched_methods"]),
     conda:
         ENVIRONMENT
+    priority: fit_priority
     threads: method_threads
     resources:
         mem_mb=megabytes,
@@ -74,6 +75,6 @@ rule measure_memory:
     params:
         method=method_settings,
         scenario=config["dataset_definitions"]["frank"],
-        rows=config["memory_rows"],
+        rows=MEMORY_ROWS,
     script:
         "../scripts/measure_memory.py"

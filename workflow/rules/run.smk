@@ -15,6 +15,9 @@ if workflow.dag_settings:
 onstart:
     from copulavb.benchmark.preflight import check_study
 
+    if workflow.local_exec:
+        # The limit on submissions is for clusters, and its timers pile up and burn CPU.
+        workflow.scheduler.job_rate_limiter = None
     try:
         this_run.claim()
         check_study(study)

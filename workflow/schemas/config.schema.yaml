@@ -4,7 +4,7 @@ type: object
 additionalProperties: false
 required:
   [results, seeds, k, datasets, methods, batched_methods, sweeps, extra_metrics, sampling,
-   bootstrap_replicates, memory_rows, figures, method_definitions, dataset_definitions]
+   bootstrap_replicates, figures, method_definitions, dataset_definitions]
 properties:
   results:
     description: The folder that the study writes to.
@@ -54,7 +54,6 @@ properties:
       unlabelled_k: {$ref: "#/$defs/clusters"}
       anomaly_share: {type: number, exclusiveMinimum: 0, maximum: 0.5}
   bootstrap_replicates: {type: integer, minimum: 40, maximum: 100000}
-  memory_rows: {$ref: "#/$defs/rows"}
   figures:
     type: object
     additionalProperties: false

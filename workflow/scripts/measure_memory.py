@@ -7,4 +7,4 @@ with working():
     scenario = declared_scenario(snakemake.params.scenario["clusters"])
     X, _ = scenario.sample(snakemake.params.rows, 0)
     peak = peak_megabytes(X, scenario.n_clusters, **snakemake.params.method["options"])
-save((len(X), peak), snakemake.output[0])
+save(peak, snakemake.output[0])

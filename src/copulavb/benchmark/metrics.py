@@ -52,7 +52,7 @@ def silhouette(trial: Trial) -> Value:
     others = _thinned(np.setdiff1d(sample.train, sample.judged), SILHOUETTE_ROWS)
     rows = np.concatenate([scored, others])
     if not 1 < len(np.unique(trial.clusters[rows])) < len(rows):
-        return np.nan
+        return trial.mean(0.0, scored)  # one cluster separates nothing
     values = silhouette_samples(_standardised(sample, rows), trial.clusters[rows])
     return trial.mean(values[: len(scored)], scored)
 

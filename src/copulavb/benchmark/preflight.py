@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import joblib
 import numpy as np
 
 from copulavb.benchmark.jobs import load_function
@@ -21,6 +22,14 @@ def check_study(study: Study) -> None:
             _check_method(method)
     with _naming("extra_metrics"):
         with_extras(study.metrics)
+
+
+def content_digest(settings: Settings) -> str:
+    """A digest of what a data set's file yields. `check_study` reports one that yields nothing."""
+    try:
+        return joblib.hash(load_function(maker(settings))(settings)) if "csv" in settings else ""
+    except ValueError:
+        return "unreadable"
 
 
 def _check_dataset(settings: Settings) -> None:

@@ -19,8 +19,10 @@ MODELS = {
     "kmeans": "copulavb.benchmark.baselines:kmeans",
 }
 ORACLE = "oracle"
+MEMORY_ROWS = 50_000
 _SUMMARY_TABLES = (
-    "claims", "article-1", "article-2", "ari", "density", "tails", "gains", "fit-times", "failures"
+    "claims", "article-1", "article-2", "versus", "gains", "ari", "density", "tails",
+    "fit-times", "failures",
 )  # fmt: skip
 
 Settings = dict[str, Any]
@@ -49,14 +51,27 @@ class Study:
         return names + [f"sweep-{name}" for name in self.sweeps]
 
     @property
-    def figures(self) -> dict[str, list[str]]:
-        """Each kind of figure that is drawn from the fits, and the data sets that get one."""
-        kinds = ["fits", "tails"]
+    def fit_figures(self) -> list[str]:
+        """The kinds of figure that each compared data set gets from its fits."""
         if self.methods_of("cvb"):
-            kinds += ["data-space", "copula-space", "inference"]
-        drawn = dict.fromkeys(kinds, self.compared)
-        drawn["choice"] = [name for name in self.compared if len(self.datasets[name]["k"]) > 1]
-        return {kind: names for kind, names in drawn.items() if names}
+            return ["data-space", "copula-space", "fits", "inference", "tails"]
+        return ["fits", "tails"]
+
+    @property
+    def score_figures(self) -> list[str]:
+        names = ["ari"] * bool(self.labelled) + [f"sweep-{name}" for name in self.sweeps]
+        return names + [f"{name}/choice" for name in self.ranged]
+
+    @property
+    def ranged(self) -> list[str]:
+        """The compared data sets that are fitted at a range of K."""
+        return [name for name in self.compared if len(self.datasets[name]["k"]) > 1]
+
+    @property
+    def weighed(self) -> list[str]:
+        """The methods whose memory is measured, for article 1's claim."""
+        names = ("cvb", "cvb-pooled") if "frank" in self.compared else ()
+        return [name for name in names if name in self.methods_of("cvb")]
 
     @property
     def labelled(self) -> list[str]:

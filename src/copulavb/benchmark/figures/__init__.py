@@ -1,0 +1,1 @@
+"""Figures for a paper, with one colour a method throughout."""

@@ -1,0 +1,40 @@
+"""Draw a study's figures into a folder."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from copulavb.benchmark.datasets import Dataset
+from copulavb.benchmark.figures.catalogue import KINDS
+from copulavb.benchmark.figures.example import Example
+from copulavb.benchmark.figures.style import method_colours, publish
+from copulavb.benchmark.results import Results
+from copulavb.benchmark.scoring import Fits
+from copulavb.benchmark.study import Study
+
+
+class Drawer:
+    def __init__(self, study: Study, folder: str, settings: Mapping[str, Any]) -> None:
+        self.study, self.folder, self.settings = study, folder, settings
+        self.colours = method_colours(study.methods, settings["colours"])
+
+    def draw_fits(self, name: str, dataset: Dataset, fits: Mapping[str, Fits]) -> None:
+        example = Example(self.study, dataset, fits, self.colours)
+        for kind in self.study.fit_figures:
+            self._draw(kind, f"{name}/{kind}", name, example)
+
+    def draw_scores(self, results: Results) -> None:
+        given = results, self.colours
+        if self.study.labelled:
+            self._draw("ari", "ari", "", *given)
+        for name, sweep in self.study.sweeps.items():
+            subject = f"{sweep['scenario']}, varying {sweep['vary']}"
+            self._draw("sweep", f"sweep-{name}", subject, *given, name)
+        for name in self.study.ranged:
+            self._draw("choice", f"{name}/choice", name, *given, name)
+
+    def _draw(self, kind: str, name: str, subject: str, *arguments: Any) -> None:
+        title = ": ".join(filter(None, [subject, KINDS[kind].title]))
+        publish(
+            partial(KINDS[kind].draw, *arguments), title, f"{self.folder}/{name}", self.settings
+        )

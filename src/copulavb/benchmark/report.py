@@ -1,0 +1,42 @@
+"""A study as one self-contained page."""
+
+import base64
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+
+from copulavb.benchmark.figures.catalogue import kind_of
+from copulavb.benchmark.tables.comparisons import BOUNDS
+from copulavb.benchmark.tables.findings import findings
+from copulavb.benchmark.tables.table import Table
+
+_PACKAGES = "copulavb snakemake numpy scipy numba scikit-learn pyvinecopulib pandas matplotlib"
+
+
+def render_report(
+    tables: Mapping[str, Table], images: Mapping[str, str], config: Mapping[str, Any]
+) -> str:
+    """`images` holds the PNG file of each figure, by the figure's name."""
+    figures = {
+        name: (kind_of(name), base64.b64encode(Path(file).read_bytes()).decode())
+        for name, file in images.items()
+    }
+    versions = {"Python": platform.python_version()} | {p: version(p) for p in _PACKAGES.split()}
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    return environment.from_string(template).render(
+        findings=findings(tables),
+        tables=tables,
+        figures=figures,
+        bounds=BOUNDS,
+        config=config,
+        config_text=yaml.safe_dump(
+            dict(config), sort_keys=False, default_flow_style=None, allow_unicode=True
+        ),
+        versions=versions,
+    )

@@ -1,0 +1,1 @@
+"""Tables: built from the scores, kept as JSON, written in several formats, and compared."""

@@ -23,6 +23,13 @@ if TYPE_CHECKING:
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#882255", "#999933")
 _INK, _GREY = "#222222", "#8c8c8c"
 _POINTS = 5_000
+_ABOVE: dict[str, Any] = {
+    "loc": "lower left",
+    "bbox_to_anchor": (0, 1),
+    "ncols": 4,
+    "frameon": False,
+    "borderpad": 0,
+}
 _AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
@@ -47,7 +54,7 @@ def plot_clusters(model: "CopulaVB", X: Any, ax: Axes | None = None) -> Axes:
         Line2D([], [], ls="", marker="o", color=cluster_colour(k), label=f"cluster {k}")
         for k in np.flatnonzero(model.weights_).tolist()
     ]
-    ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    ax.legend(handles=handles, **_ABOVE)
     return ax
 
 
@@ -134,7 +141,7 @@ def plot_conditional(
             given, curves[edge], curves[4 - edge], color=_COLOURS[0], alpha=alpha, lw=0, label=label
         )
     ax.plot(given, curves[2], color=_COLOURS[0], label="median")
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    ax.legend(**_ABOVE)
     return ax
 
 
@@ -167,7 +174,7 @@ def _frame(
     ax.set(xlim=limits[0], ylim=limits[1])
     if hidden := np.count_nonzero(~inside.all(axis=1)):
         note = f"{hidden:,} of {len(rows):,} points beyond the frame"
-        ax.set_title(note, loc="right", fontsize="small", color="#666666")
+        ax.text(0.99, 0.02, note, transform=ax.transAxes, ha="right", size="small", color=_GREY)
     names = _names(model, 50)
     _label(ax, names[order[0]], names[order[1]])
     return limits

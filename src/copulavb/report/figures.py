@@ -36,13 +36,13 @@ def draw_figures(model: "CopulaVB", rows: np.ndarray, findings: Findings) -> dic
         ax.get_legend().remove()
 
     return {
-        "clusters": _image(partial(plots.plot_clusters, model, rows), 8.6, 5.2),
+        "clusters": _image(partial(plots.plot_clusters, model, rows), 6.4, 4.6),
         "copulas": [
             _image(partial(plots.plot_copula, model, rows, cluster["index"]), 2.7, 2.6)
             for cluster in findings.clusters
         ],
         "corners": [_image(partial(corner_plot, corner), 2.3, 2.3) for corner in findings.corners],
-        "conditional": _image(partial(plots.plot_conditional, model, rows), 8.6, 4),
+        "conditional": _image(partial(plots.plot_conditional, model, rows), 6.4, 4),
         "evidence": _image(partial(plots.plot_evidence, model), 5, 3),
         "flatness": [
             _image(partial(plots.plot_flatness, model, rows, j), 4.3, 2.6) for j in (0, 1)
@@ -56,5 +56,5 @@ def _image(draw: Callable[..., Any], width: float, height: float) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure((width, height), layout="constrained")
         draw(ax=figure.subplots())
-        figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+        figure.savefig(buffer, format="svg", dpi=170, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -1,0 +1,69 @@
+"""Samples with known clusters, and the checks that the estimator's tests share."""
+
+import warnings
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+
+from copulavb import CopulaVB
+from copulavb.benchmark.synthetic import declared_scenario, make_copula
+
+
+def cluster(weight, copula, tau, first, second):
+    return {"weight": weight, "copula": copula, "tau": tau, "margins": [first, second]}
+
+
+def normal(loc, scale=1.0):
+    return {"law": "norm", "loc": loc, "scale": scale}
+
+
+CLEAR = declared_scenario(
+    [
+        cluster(0.45, "clayton", 0.6, {"law": "gamma", "a": 3, "scale": 0.6}, normal(0)),
+        cluster(0.35, "gumbel", -0.5, normal(12), {"law": "lognorm", "s": 0.4, "scale": 2}),
+        cluster(0.2, "gaussian", 0.3, normal(5), normal(11)),
+    ]
+)
+
+
+def clear_sample(n=450, seed=0):
+    """Three clusters of unlike shapes that do not touch, and each row's cluster."""
+    return CLEAR.sample(n, seed)
+
+
+def copula_sample(family, tau, n=500, rotation=0, seed=0):
+    """Uniform columns joined by one copula."""
+    u = np.random.default_rng(seed).uniform(size=(n, 2))
+    u[:, 1] = make_copula(family, tau, rotation).hinv1(u)
+    return u
+
+
+def assert_same_clusters(first, second, least_ari=0.99):
+    assert adjusted_rand_score(first, second) >= least_ari
+
+
+def fit_soundly(X, *arguments, **settings):
+    """Fit, and check that every answer is finite and that memberships sum to one.
+
+    pytest's settings turn numpy's warnings into errors.
+    """
+    model = CopulaVB(*arguments, **settings).fit(X)
+    assert np.isfinite(model.score_samples(X)).all()
+    assert np.isfinite([model.elbo_, model.aic(X), model.bic(X)]).all()
+    assert np.isfinite(model.sample(200)[0]).all()
+    memberships = model.predict_proba(X)
+    assert memberships.min() >= 0
+    np.testing.assert_allclose(memberships.sum(axis=1), 1)
+    np.testing.assert_allclose(model.weights_.sum(), 1)
+    table = model.summary()
+    assert np.all((table.tau_low <= table.tau) & (table.tau <= table.tau_high))
+    assert 0 <= model.tail_probability(np.median(X, axis=0)) <= 1
+    return model
+
+
+def fit_with_warnings(X, *arguments, **settings):
+    """A sound fit, and the text of each warning it gave."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        model = fit_soundly(X, *arguments, **settings)
+    return model, [str(warning.message) for warning in caught]

@@ -5,14 +5,36 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 INSTALLED := $(VENV)/.installed
+SWEEPS := --configfile workflow/studies/sweeps.yaml
+PAGES := $(BIN)/python -m copulavb.benchmark.tables.documents README.md docs/results.md
+DRIFT := $(BIN)/python -m copulavb.benchmark.tables.drift
 
-.PHONY: all quick test pins
+.PHONY: all quick sweeps results check test slurm-test pins
 
 all: $(INSTALLED)
 	$(SNAKEMAKE)
 
 quick: $(INSTALLED)
 	$(SNAKEMAKE) --configfile workflow/studies/quick.yaml
+
+sweeps: $(INSTALLED)
+	$(SNAKEMAKE) $(SWEEPS)
+
+# Bring all that is committed up to date: scores, tables, figures and the pages' numbers.
+results: all sweeps
+	$(PAGES)
+
+# Rebuild both studies from nothing, in a folder of their own, and compare.
+check: $(INSTALLED)
+	$(PAGES) --check
+	rm -rf results/rebuilt
+	$(SNAKEMAKE) --config results=results/rebuilt
+	$(DRIFT) results/tables results/rebuilt/tables
+	$(SNAKEMAKE) $(SWEEPS) --config results=results/rebuilt/sweeps
+	$(DRIFT) results/sweeps/tables results/rebuilt/sweeps/tables
+
+slurm-test: $(INSTALLED)
+	.ci/slurm
 
 test: $(INSTALLED)
 	$(BIN)/ruff format --check

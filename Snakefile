@@ -1,7 +1,7 @@
 """Benchmark Copula Variational Bayes against Gaussian mixtures and k-means."""
 
 
-configfile: workflow.basedir + "/config.yaml"
+configfile: os.path.join(workflow.basedir, "config.yaml")
 
 
 include: "workflow/rules/common.smk"
@@ -17,5 +17,5 @@ rule all:
     input:
         # The tables are committed, so only the fits show whether a fresh clone has work to do.
         expand(FIT, method=study.methods, dataset=study.datasets),
-        RESULTS + "/scores.csv",
-        RESULTS + "/report.html",
+        RESULTS / "scores.csv",
+        RESULTS / "report.html",

@@ -15,16 +15,16 @@ try:
 except ValueError as error:
     raise WorkflowError(f"Bad config: {error}") from None
 
-RESULTS = str(Path(config["results"]))
-WORK = RESULTS + "/work"
-LOGS = RESULTS + "/logs"
-DATASET = WORK + "/data/{dataset}.pkl"
-FIT = WORK + "/fits/{method}/{dataset}.pkl"
-SCORED = WORK + "/scored/{dataset}.pkl"
-COMPILED = WORK + "/compiled"
-MEMORY = WORK + "/memory/{method}.pkl"
-TABLES = RESULTS + "/tables/tables.json"
-FIGURES = RESULTS + "/figures"
+RESULTS = Path(config["results"])
+WORK = RESULTS / "work"
+LOGS = RESULTS / "logs"
+DATASET = WORK / "data/{dataset}.pkl"
+FIT = WORK / "fits/{method}/{dataset}.pkl"
+SCORED = WORK / "scored/{dataset}.pkl"
+COMPILED = WORK / "compiled"
+MEMORY = WORK / "memory/{method}.pkl"
+TABLES = RESULTS / "tables/tables.json"
+FIGURES = RESULTS / "figures"
 
 # An upgrade of one of these can change any number, so it reruns everything.
 LIBRARIES = {

@@ -8,7 +8,7 @@ rule make_dataset:
     output:
         DATASET,
     log:
-        LOGS + "/data/{dataset}.log",
+        LOGS / "data/{dataset}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -26,9 +26,9 @@ rule make_dataset:
 
 rule download_wheels:
     output:
-        directory(WORK + "/wheels"),
+        directory(WORK / "wheels"),
     log:
-        LOGS + "/wheels.log",
+        LOGS / "wheels.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -46,12 +46,12 @@ rule download_wheels:
 rule extracts:
     input:
         code("extracts.py"),
-        wheels=WORK + "/wheels",
+        wheels=WORK / "wheels",
         committed=sorted(map(str, ROOT.glob("data/*.csv"))),
     output:
-        directory(WORK + "/extracts"),
+        directory(WORK / "extracts"),
     log:
-        LOGS + "/extracts.log",
+        LOGS / "extracts.log",
     conda:
         ENVIRONMENT
     threads: 1

@@ -7,7 +7,7 @@ rule compile_kernels:
     output:
         touch(COMPILED),
     log:
-        LOGS + "/compile.log",
+        LOGS / "compile.log",
     conda:
         ENVIRONMENT
     priority: 2
@@ -29,7 +29,7 @@ rule fit:
     output:
         FIT,
     log:
-        LOGS + "/fits/{method}/{dataset}.log",
+        LOGS / "fits/{method}/{dataset}.log",
     wildcard_constraints:
         method=any_of(m for m in study.methods if m not in config["batched_methods"]),
     conda:
@@ -53,7 +53,7 @@ use rule fit as fit_batch with:
     output:
         expand(FIT, dataset=study.datasets, allow_missing=True),
     log:
-        LOGS + "/fits/{method}.log",
+        LOGS / "fits/{method}.log",
     wildcard_constraints:
         method=any_of(config["batched_methods"]),
 
@@ -65,7 +65,7 @@ rule measure_memory:
     output:
         MEMORY,
     log:
-        LOGS + "/memory/{method}.log",
+        LOGS / "memory/{method}.log",
     conda:
         ENVIRONMENT
     threads: method_threads

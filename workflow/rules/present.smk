@@ -7,11 +7,11 @@ rule tables:
         scored=expand(SCORED, dataset=study.datasets),
         memory=expand(MEMORY, method=study.weighed),
     output:
-        expand(RESULTS + "/tables/{name}.{suffix}", name=study.tables, suffix=["csv", "md", "tex"]),
+        expand(RESULTS / "tables/{name}.{suffix}", name=study.tables, suffix=["csv", "md", "tex"]),
         tables=TABLES,
-        scores=RESULTS + "/scores.csv",
+        scores=RESULTS / "scores.csv",
     log:
-        LOGS + "/tables.log",
+        LOGS / "tables.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -31,7 +31,7 @@ rule draw_scores:
     output:
         figure_files(study.score_figures),
     log:
-        LOGS + "/figures.log",
+        LOGS / "figures.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -40,7 +40,7 @@ rule draw_scores:
         runtime=20,
     params:
         study=vars(study),
-        folder=FIGURES,
+        folder=lambda wildcards: str(FIGURES),
         settings=config["figures"],
     script:
         "../scripts/draw_scores.py"
@@ -54,7 +54,7 @@ rule draw_fits:
     output:
         figure_files(fit_figures(["{dataset}"])),
     log:
-        LOGS + "/figures/{dataset}.log",
+        LOGS / "figures/{dataset}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -63,7 +63,7 @@ rule draw_fits:
         runtime=minutes,
     params:
         study={"datasets": {}, "methods": study.methods, "metrics": {}, "sweeps": {}},
-        folder=FIGURES,
+        folder=lambda wildcards: str(FIGURES),
         settings=config["figures"],
     script:
         "../scripts/draw_fits.py"
@@ -76,9 +76,9 @@ rule report:
         list(report_images().values()),
         tables=TABLES,
     output:
-        RESULTS + "/report.html",
+        RESULTS / "report.html",
     log:
-        LOGS + "/report.log",
+        LOGS / "report.log",
     conda:
         ENVIRONMENT
     threads: 1

@@ -2,7 +2,7 @@
 
 from copulavb.benchmark.run import Run
 
-this_run = Run(Path(RESULTS))
+this_run = Run(RESULTS)
 
 # Snakemake's lock outlives a killed run, and half-written files then stop the next one. The
 # system's lock in `Run` ends with its process, so the same command can resume.

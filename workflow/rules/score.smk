@@ -10,7 +10,7 @@ rule score:
     output:
         SCORED,
     log:
-        LOGS + "/scores/{dataset}.log",
+        LOGS / "scores/{dataset}.log",
     conda:
         ENVIRONMENT
     threads: 1

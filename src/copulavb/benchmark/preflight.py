@@ -35,7 +35,14 @@ def content_digest(settings: Settings) -> str:
 def _check_dataset(settings: Settings) -> None:
     # A few generated rows prove the declaration as well as a million would.
     small = {} if "csv" in settings else {"rows": 20, "held_out_rows": 20, "seeds": 1}
-    load_function(maker(settings))(settings | small)
+    scenario = load_function(maker(settings))(settings | small).samples[0].scenario
+    for index, cluster in enumerate(settings.get("clusters", [])):
+        # pyvinecopulib caps a copula's strength without a word.
+        asked, made = abs(settings.get("tau", cluster.get("tau", 0))), abs(scenario.taus[index])
+        if cluster["copula"] != "independence" and abs(asked - made) > 1e-3:
+            raise ValueError(
+                f"a {cluster['copula']} copula cannot have |tau| = {asked:g}; it gave {made:.2f}"
+            )
 
 
 def _check_method(method: Settings) -> None:

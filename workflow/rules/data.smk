@@ -11,6 +11,7 @@ rule make_dataset:
         LOGS / "data/{dataset}.log",
     conda:
         ENVIRONMENT
+    priority: 2
     threads: 1
     resources:
         mem_mb=4000,

@@ -7,7 +7,7 @@ from pathlib import Path
 from copulavb.files.writing import whole
 
 # pyproject.toml packs the same parts into the wheel.
-PARTS = ("Snakefile", "config.yaml", "environment.yml", "workflow", "data")
+PARTS = ("Snakefile", "config.yaml", "environment.yml", "profiles", "workflow", "data")
 
 
 def workflow_root() -> Path:

@@ -4,13 +4,6 @@ from copulavb.benchmark.run import Run
 
 this_run = Run(RESULTS)
 
-# Snakemake's lock outlives a killed run, and half-written files then stop the next one. The
-# system's lock in `Run` ends with its process, so the same command can resume.
-if workflow.execution_settings:
-    workflow.execution_settings.lock = False
-if workflow.dag_settings:
-    workflow.dag_settings.force_incomplete = True
-
 
 onstart:
     from copulavb.benchmark.preflight import check_study

@@ -1,7 +1,7 @@
 """Synthetic samples with their truth."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy import stats
@@ -38,6 +38,7 @@ class Case:
         return self.scenario.sample(TEST_ROWS, [2, self.seed])[0]
 
 
+@cache
 def random_case(seed: int, rows: int = 1000) -> Case:
     return Case(random_scenario(seed), seed, rows)
 

@@ -12,7 +12,7 @@ import numpy as np
 from cases import Case, random_case
 from pages import table, verdict
 from sklearn.metrics import adjusted_rand_score
-from timing import FIRST_SEED, Plan, duration, timed
+from timing import Plan, duration, timed
 
 from copulavb import CopulaVB
 
@@ -31,7 +31,7 @@ print(imported - start, time.perf_counter() - imported)
 
 def costs(plan: Plan) -> str:
     CopulaVB().fit(random_case(0).X)  # loads the compiled code
-    large = random_case(FIRST_SEED, plan.rows(1_000_000))
+    large = random_case(plan.seed, plan.rows(1_000_000))
     lines = [
         _choosing_k([random_case(seed) for seed in plan.seeds(20)]),
         _choosing_k([random_case(seed, plan.rows(100_000)) for seed in plan.seeds(3)]),

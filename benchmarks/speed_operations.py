@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import yaml
-from cases import random_case
+from cases import Case, random_case
 from pages import ROOT, table
-from timing import FIRST_SEED, Plan, duration, timed
+from timing import Plan, duration, timed
 
 from copulavb import CopulaVB
 from copulavb.benchmark.generated import make_dataset
@@ -27,13 +27,13 @@ Calls = dict[str, Callable[[], Any]]
 NUMERIC_STACK = {"numpy", "scipy", "pandas", "numba", "sklearn", "matplotlib", "pyarrow"}
 
 
-def _time_calls(plan: Plan, make_calls: Callable[[int, Path], Calls], heading: str) -> str:
+def _time_calls(plan: Plan, make_calls: Callable[[Case, Path], Calls], heading: str) -> str:
     """Time each call at both sizes, after a round on fewer rows that loads the code."""
     small, large = 1000, plan.rows(1_000_000)
     seconds = {}
     for rows in (small // 2, small, large):
         with tempfile.TemporaryDirectory() as folder:
-            calls = make_calls(rows, Path(folder))
+            calls = make_calls(random_case(plan.seed, rows), Path(folder))
             seconds[rows] = {name: timed(call)[1] for name, call in calls.items()}
     return table(
         [
@@ -45,14 +45,14 @@ def _time_calls(plan: Plan, make_calls: Callable[[int, Path], Calls], heading: s
     )
 
 
-def _write_data(rows: int, folder: Path) -> tuple[np.ndarray, int, Path]:
-    case, path = random_case(FIRST_SEED, rows), folder / "data.csv"
+def _write_data(case: Case, folder: Path) -> Path:
+    path = folder / "data.csv"
     pd.DataFrame(case.X, columns=["a", "b"]).to_csv(path, index=False)
-    return case.X, case.k, path
+    return path
 
 
-def _python_calls(rows: int, folder: Path) -> Calls:
-    X, k, path = _write_data(rows, folder)
+def _python_calls(case: Case, folder: Path) -> Calls:
+    X, k, rows, path = case.X, case.k, case.rows, _write_data(case, folder)
     model, small = CopulaVB(k).fit(X), CopulaVB(k).fit(X[:1000])
     pooled = CopulaVB(k, marginals="pooled", copulas="gaussian")
     corner, (first, second) = np.quantile(X, 0.025, axis=0), X.T
@@ -76,12 +76,12 @@ def _python_calls(rows: int, folder: Path) -> Calls:
     }
 
 
-def _metric_calls(rows: int, _: Path) -> Calls:
+def _metric_calls(case: Case, _: Path) -> Calls:
     config = yaml.safe_load((ROOT / "config.yaml").read_bytes())
     settings = config["sampling"] | config["dataset_definitions"]["taildep"]
     # Wind's question and a second seed make every metric apply.
     tail = config["dataset_definitions"]["wind"]["tail"]
-    settings |= {"rows": rows, "held_out_rows": rows, "seeds": 2, "tail": tail}
+    settings |= {"rows": case.rows, "held_out_rows": case.rows, "seeds": 2, "tail": tail}
     samples = make_dataset(settings).samples
     model = CopulaVB(samples[0].k).fit(samples[0].rows[samples[0].train])
 
@@ -101,8 +101,8 @@ def _copulavb(*arguments: object, flags: tuple[str, ...] = ()) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stderr
 
 
-def _command_calls(rows: int, folder: Path) -> Calls:
-    X, _, data = _write_data(rows, folder)
+def _command_calls(case: Case, folder: Path) -> Calls:
+    X, data = case.X, _write_data(case, folder)
     model, corner = folder / "model.json", np.quantile(X, 0.025, axis=0)
     return {
         "`fit --no-report`": lambda: _copulavb("fit", data, "--out", folder, "--no-report"),

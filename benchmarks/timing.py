@@ -11,7 +11,7 @@ FIRST_SEED = 2000  # lower seeds are for tuning and for the accuracy benchmark
 
 @dataclass(frozen=True)
 class Plan:
-    """A trial run divides the row counts above 1,000, and takes one scenario."""
+    """A trial run divides the row counts above 1,000, and takes one development scenario."""
 
     trial: bool
     folder: Path  # for the plot
@@ -23,8 +23,12 @@ class Plan:
             else count
         )
 
+    @property
+    def seed(self) -> int:
+        return 1 if self.trial else FIRST_SEED
+
     def seeds(self, count: int) -> range:
-        return range(FIRST_SEED, FIRST_SEED + (1 if self.trial else count))
+        return range(self.seed, self.seed + (1 if self.trial else count))
 
 
 def timed(call: Callable[[], Any]) -> tuple[Any, float]:

@@ -17,12 +17,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
-from copulavb import validation
+from copulavb import conditional, storage, validation
 from copulavb.inference import driver
 from copulavb.numerics.layout import DEPENDENCE
 from copulavb.summary import summarise
 
 _AT_CAP = 0.998  # of a family's largest tau
+_PRIOR_PULL = 0.06  # over the rows: how far the prior keeps a perfect dependence from the cap
 
 
 class CopulaVB(DensityMixin, BaseEstimator):
@@ -97,7 +98,11 @@ class CopulaVB(DensityMixin, BaseEstimator):
         with (
             ThreadPoolExecutor(threads) as pool,
             tqdm(
-                total=4, desc="Fitting", unit="stage", leave=False, disable=not self.verbose
+                total=driver.STAGES,
+                desc="Fitting",
+                unit="stage",
+                leave=False,
+                disable=not self.verbose,
             ) as bar,
         ):
             result = driver.fit(
@@ -119,23 +124,23 @@ class CopulaVB(DensityMixin, BaseEstimator):
         self.elbo_, self.elbo_trace_ = result.trace[-1], np.array(result.trace)
         self.elbo_by_k_ = result.evidence
         self.converged_, self.n_iter_ = result.converged, len(result.trace)
-        self._warn()
+        self._warn(len(rows))
         return self
 
-    def _warn(self) -> None:
+    def _warn(self, rows: int) -> None:
         if not self.converged_:
-            message = f"The ELBO was still rising after max_iter={self.max_iter} steps. Raise max_iter or tol."
+            message = f"The ELBO was still rising after max_iter={self.max_iter} steps. Raise it."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         capped = [
             f"cluster {k} ({component.kind.copula}, |tau| = {cap:g})"
             for k, component in enumerate(self.mixture_.components)
             if (cap := component.kind.oriented().family.tau_cap)
-            and abs(np.tanh(component.parameters[DEPENDENCE])) > _AT_CAP
+            and abs(np.tanh(component.parameters[DEPENDENCE])) > _AT_CAP - _PRIOR_PULL / rows
         ]
         if capped:
             warnings.warn(
-                f"Dependence is at its cap in {', '.join(capped)}: there, the columns move together "
-                "more closely than the copula can express, and densities are understated.",
+                f"Dependence is at its cap in {', '.join(capped)}: there, the columns move "
+                "together more closely than the copula can express, and densities are understated.",
                 UserWarning,
                 stacklevel=3,
             )
@@ -237,8 +242,6 @@ class CopulaVB(DensityMixin, BaseEstimator):
 
     def conditional_cdf(self, values: ArrayLike, given: ArrayLike, given_column: int = 0) -> Any:
         """P(the other column <= values), given the value of `given_column` (0 or 1)."""
-        from copulavb import conditional
-
         check_is_fitted(self)
         return conditional.cdf(self.predictive_, values, given, given_column)
 
@@ -246,8 +249,6 @@ class CopulaVB(DensityMixin, BaseEstimator):
         self, probabilities: ArrayLike, given: ArrayLike, given_column: int = 0
     ) -> Any:
         """Quantiles of the other column, given the value of `given_column` (0 or 1)."""
-        from copulavb import conditional
-
         check_is_fitted(self)
         return conditional.quantile(self.predictive_, probabilities, given, given_column)
 
@@ -255,22 +256,16 @@ class CopulaVB(DensityMixin, BaseEstimator):
         self, n_samples: int, given: ArrayLike, given_column: int = 0
     ) -> np.ndarray:
         """Draws of the other column, given the value of `given_column` (0 or 1)."""
-        from copulavb import conditional
-
         check_is_fitted(self)
         count = validation.check_count("n_samples", n_samples)
         return conditional.sample(self.predictive_, count, given, given_column, self._rng())
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model as versioned JSON."""
-        from copulavb import storage
-
         check_is_fitted(self)
         storage.save(self, path)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """Read a model that `save` wrote."""
-        from copulavb import storage
-
         return storage.load(cls, path)

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from copulavb.copulas import COPULAS, ORIENTED
+from copulavb.inference.choices import Choices
 from copulavb.inference.driver import Settings
-from copulavb.inference.priors import Choices
 from copulavb.margins import MARGIN_CHOICES
 from copulavb.margins.pooled import KERNELS
 
@@ -108,7 +108,7 @@ def check_rows(X: Any) -> np.ndarray:
             rows[:, j] = column.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else column
         except (TypeError, ValueError) as error:
             raise ValueError(
-                f"{column_label(X, j).replace('c', 'C', 1)} holds text or other values that are not "
+                f"X's {column_label(X, j)} holds text or other values that are not "
                 f"numbers ({error}). Select two numeric columns."
             ) from None
     if np.ma.is_masked(X):
@@ -129,13 +129,13 @@ def check_fittable(X: Any, rows: np.ndarray, settings: Settings) -> None:
         )
     if len(rows) < FEWEST_ROWS:
         raise ValueError(
-            f"A fit needs at least {FEWEST_ROWS} rows, but X has {len(rows)} (n_samples={len(rows)})."
+            f"A fit needs at least {FEWEST_ROWS} rows, but X has n_samples={len(rows)}."
         )
     for j in range(2):
         low, high = rows[:, j].min(), rows[:, j].max()
         if low == high:
             raise ValueError(
-                f"X's {column_label(X, j)} is constant (always {low:g}). Choose a column that varies."
+                f"X's {column_label(X, j)} is constant (always {low:g}). Choose one that varies."
             )
 
 

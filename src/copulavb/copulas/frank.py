@@ -6,6 +6,9 @@ c = theta (1 - E) U V / (U (1 - V) + V - E)^2.
 
 import math
 
+import numpy as np
+from scipy.special import spence
+
 from copulavb.copulas.family import CopulaFamily
 from copulavb.numerics.compiling import Pointer, inlined, kernel
 from copulavb.numerics.elementary import exp, log, normal_tail
@@ -24,12 +27,26 @@ _TAU_CAP = 0.89
 _DECAY = SPARE + 2 * BLOCK
 
 
+def _fit_inverse_tau() -> tuple[float, ...]:
+    """theta (1 - tau) / tau in falling powers of tau: tau(theta) has no closed inverse."""
+    theta = np.geomspace(0.05, 36, 200)
+    debye = (np.pi**2 / 6 - spence(-np.expm1(-theta))) / theta + np.log(-np.expm1(-theta))
+    tau = 1 - 4 * (1 - debye) / theta
+    return tuple(np.polyfit(tau, theta * (1 - tau) / tau, 10).tolist())
+
+
+_RATIO = _fit_inverse_tau()
+
+
 @inlined
 def _theta(dependence: float) -> tuple[float, float]:
-    """A rational stand-in for the inverse of tau(theta). Reported taus are exact."""
     tau, slope = capped_tau(dependence, _TAU_CAP)
-    gap = 1.0 - tau * tau
-    return 1.2 * tau + 7.8 * tau / gap, slope * (1.2 + 7.8 * (2.0 - gap) / (gap * gap))
+    ratio = ratio_slope = 0.0
+    for coefficient in _RATIO:
+        ratio_slope = ratio_slope * tau + ratio
+        ratio = ratio * tau + coefficient
+    odds = tau / (1.0 - tau)
+    return odds * ratio, slope * (odds * ratio_slope + ratio / ((1.0 - tau) * (1.0 - tau)))
 
 
 @kernel

@@ -8,17 +8,26 @@ import numpy as np
 from copulavb.component import Component
 from copulavb.frame import Frame
 from copulavb.inference import ensemble
+from copulavb.inference.choices import Choices
+from copulavb.inference.ensemble import Member
 from copulavb.inference.objective import Kinds, Objective, Problem
-from copulavb.inference.optimiser import ascend
-from copulavb.inference.posterior import Gaussian, refine
+from copulavb.inference.optimiser import Fit, ascend
+from copulavb.inference.posterior import refine
 from copulavb.inference.preparing import prepare
-from copulavb.inference.priors import Choices
+from copulavb.inference.rows import Rows
 from copulavb.inference.search import Search
-from copulavb.inference.tuning import T
 from copulavb.mixture import Mixture
-from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE
+from copulavb.numerics.layout import CLUSTER_WIDTH
 
-_SEARCH_ROWS, _CHECK_ROWS = 2000, 12000
+STAGES = 4
+_SEARCH_ROWS, _CHECK_ROWS = 2000, 12000  # samples for starts, and for families and K
+_STRATUM_ROWS, _STRATIFIED_ROWS = 1000, 100_000
+_STRAY_CAP = 0.05
+# With normal margins the model is to be a Gaussian mixture, so the background takes only rows
+# some fifteen standard deviations from every cluster.
+_NORMAL_STRAY_CAP = 1e-50
+# The posterior's ridges curve, so full-width Gaussian draws leave them and blur the density.
+_PREDICTIVE_WIDTH = 0.7
 
 
 @dataclass(frozen=True)
@@ -51,95 +60,92 @@ def fit(
     map: Callable,
     done: Callable[[], object],
 ) -> Result:
-    """`map` spreads work over threads; `done` is called after each of four stages."""
-    frame, rows, log_jacobian = prepare(X, settings.pooled)
-    # With normal margins the model is to be a Gaussian mixture, so the background takes only
-    # rows some fifteen standard deviations from every cluster.
-    stray_cap = 1e-50 if settings.choices.margins == ("normal",) else 0.05
-    problem = Problem(rows, settings.choices, stray_cap, map)
-    order = rng.choice(len(rows), min(len(rows), _CHECK_ROWS), replace=False)
-    checked = replace(problem, rows=rows.take(order)) if len(rows) > _CHECK_ROWS else problem
-    first = (
-        replace(problem, rows=rows.take(order[:_SEARCH_ROWS]))
-        if len(rows) > 1.5 * _SEARCH_ROWS
-        else problem
-    )
-    bonus = T.bonus * settings.given
+    """`map` spreads work over threads; `done` is called after each stage."""
+    frame, rows, log_jacobian = prepare(X, settings.pooled, map)
+    normal = settings.choices.margins == ("normal",)
+    problem = Problem(rows, settings.choices, _NORMAL_STRAY_CAP if normal else _STRAY_CAP, map)
+    done()
+    search = _search(problem, settings, rng)
+    count, sampled = search.best_count(), search.problem is not problem
+    winner = search.optima[count][0]
+    done()
+    mode = ascend(Objective(problem, winner.fit.kinds), winner.fit.theta, 100)
+    done()
+    strata = _strata(problem, mode, rng) if sampled else None
+    posterior, trace, converged = refine(problem, strata, mode, settings.max_iter, settings.tol)
 
-    search = Search(first, settings.tries, rng)
-    search.given(settings.clusters) if settings.given else search.any(settings.clusters)
-    if not any(search.optima.values()):
-        search.restart(1)
-    done()
-    if first is not checked:
-        small, search = search, Search(checked, settings.tries, rng)
-        count = small.best_count(settings.clusters, bonus)
-        for near in range(count, count + 2):
-            for optimum in small.optima[near][:1]:
-                search.polish(ascend(Objective(checked, optimum.fit.kinds), optimum.fit.theta, 10))
-        while (count := search.best_count(settings.clusters, bonus)) < settings.clusters:
-            search.grow(count)
-            if search.best_count(settings.clusters, bonus) == count:
-                break
-    done()
-    count = search.best_count(settings.clusters, bonus)
-    optima = [search.optima[count][0]]
-    optima += [o for found in search.optima.values() for o in found if o is not optima[0]]
-    best = ascend(Objective(problem, optima[0].fit.kinds), optima[0].fit.theta, 100)
-    done()
-    posterior, trace, converged = refine(
-        problem, checked.rows, best, settings.max_iter, settings.tol
-    )
-
-    if checked is problem:
-        members = ensemble.gaussians(problem, optima, posterior, T.draws // 2, rng)
-    else:
-        members = [(0, posterior)] * (T.draws // 2)
-    draws = []
-    for _, gaussian in members:
-        standard = T.spread * rng.standard_normal(len(gaussian.free))
-        for theta in gaussian.points(np.stack([standard, -standard])):
-            draws.append(_mixture(problem, frame, gaussian.kinds, theta))
+    best = Member(winner, posterior)
+    others = [each for found in search.optima.values() for each in found if each is not winner]
+    members = [] if sampled else ensemble.members(problem, [winner, *others], posterior, rng)
+    draws, narrow_draws = _draws(search.problem, frame, members or [best] * ensemble.SIZE, rng)
     mixture = _mixture(problem, frame, posterior.kinds, posterior.mean)
-    ranking = np.argsort(-mixture.weights, kind="stable")
-    mixture = replace(
-        mixture,
-        components=tuple(mixture.components[k] for k in ranking),
-        weights=mixture.weights[ranking],
-    )
-    intervals = _tau_intervals([posterior] + [g for index, g in members if index == 0])[ranking]
+    order = np.argsort(-mixture.weights, kind="stable")
+    components = tuple(mixture.components[k] for k in order)
+    mixture = replace(mixture, components=components, weights=mixture.weights[order])
+    trace = [value + log_jacobian for value in trace]
+    scale = len(rows) / len(search.problem.rows)
     done()
-    scale = len(rows) / len(checked.rows)
     return Result(
         mixture,
-        Mixture.average(draws) if checked is problem else mixture,
+        mixture if sampled else Mixture.average(narrow_draws),
         draws,
-        intervals,
-        len(posterior.free) - 1 - (stray_cap < 1e-10),
-        [value + log_jacobian for value in trace],
+        ensemble.tau_intervals(best, members)[order],
+        len(posterior.free) - 1 - normal,  # only the logits' differences count
+        trace,
         converged,
         {
-            k: best.evidence + scale * (search.evidence(k) - search.evidence(count)) + log_jacobian
-            for k in sorted(search.optima)
-            if search.optima[k]
+            k: trace[-1] + scale * (found[0].fit.evidence - winner.fit.evidence)
+            for k, found in sorted(search.optima.items())
+            if found
         },
     )
+
+
+def _search(problem: Problem, settings: Settings, rng: np.random.Generator) -> Search:
+    """Search a small sample from nothing, and go on from there on a larger one."""
+    size = len(problem.rows)
+    order = rng.choice(size, min(size, _CHECK_ROWS), replace=False)
+
+    def on(count: int) -> Search:
+        part = replace(problem, rows=problem.rows.take(order[:count])) if count < size else problem
+        return Search(part, settings.clusters, settings.given, settings.tries, rng)
+
+    first = on(_SEARCH_ROWS if size > 1.5 * _SEARCH_ROWS else size)
+    first.from_nothing()
+    if first.problem is problem:
+        return first
+    second = on(_CHECK_ROWS)
+    second.from_sample(first)
+    return second
+
+
+def _strata(problem: Problem, mode: Fit, rng: np.random.Generator) -> list[Rows]:
+    """A weighted sample with its share of every cluster, and of the unlikely rows that weigh most."""
+    size = len(problem.rows)
+    rows = problem.rows.take(rng.choice(size, min(size, _STRATIFIED_ROWS), replace=False))
+    densities = replace(problem, rows=rows).densities(mode.kinds, mode.theta)
+    groups = densities.argmax(axis=0)
+    groups[np.argpartition(densities.sum(axis=0), _STRATUM_ROWS)[:_STRATUM_ROWS]] = -1
+    found = [(groups == group).nonzero()[0] for group in range(-1, len(densities))]
+    return [
+        rows.take(own[:_STRATUM_ROWS], size / len(rows) * max(len(own) / _STRATUM_ROWS, 1))
+        for own in found
+        if len(own)
+    ]
+
+
+def _draws(
+    problem: Problem, frame: Frame, members: list[Member], rng: np.random.Generator
+) -> tuple[list[Mixture], list[Mixture]]:
+    """Two opposite draws from each member: at full width, and at the predictive's."""
+    mixtures: list[Mixture] = []
+    for _, gaussian in members:
+        widths = [1, _PREDICTIVE_WIDTH, -1, -_PREDICTIVE_WIDTH]
+        thetas = gaussian.points(np.outer(widths, ensemble.deviation(problem, gaussian, rng)))
+        mixtures += (_mixture(problem, frame, gaussian.kinds, theta) for theta in thetas)
+    return mixtures[::2], mixtures[1::2]
 
 
 def _mixture(problem: Problem, frame: Frame, kinds: Kinds, theta: np.ndarray) -> Mixture:
     components = tuple(map(Component, kinds, theta[:-1].reshape(-1, CLUSTER_WIDTH)))
     return Mixture(frame, components, *problem.weights(theta))
-
-
-def _tau_intervals(gaussians: list[Gaussian]) -> np.ndarray:
-    from scipy.special import ndtri
-
-    standard = ndtri((np.arange(100) + 0.5) / 100)
-    taus = []
-    for q in gaussians:
-        sd = np.zeros(len(q.mean))
-        sd[q.free] = np.linalg.norm(q.root, axis=1)
-        caps = np.array([kind.oriented().family.tau_cap for kind in q.kinds])
-        slots = slice(DEPENDENCE, None, CLUSTER_WIDTH)
-        taus.append(caps * np.tanh(q.mean[slots] + np.outer(standard, sd[slots])))
-    return np.quantile(np.concatenate(taus), [0.05, 0.95], axis=0).T

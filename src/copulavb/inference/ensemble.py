@@ -1,36 +1,77 @@
-"""Draws from the posterior over modes, families and parameters, for averaged predictions."""
+"""The posterior over modes, families and parameters, as equally likely members and draws."""
+
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from copulavb.inference.objective import Kinds, Objective, Problem
 from copulavb.inference.optimiser import ascend
 from copulavb.inference.posterior import Gaussian
 from copulavb.inference.search import Optimum
 from copulavb.inference.selection import shape_slots, with_part
-from copulavb.inference.tuning import T
-from copulavb.numerics.layout import CLUSTER_WIDTH
+from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE
+
+SIZE = 16
 
 
-def _stratified(log_weights: np.ndarray, count: int) -> np.ndarray:
-    """`count` indices, in proportion to the weights as nearly as whole numbers allow."""
-    totals = np.exp(log_weights - log_weights.max()).cumsum()
-    return totals.searchsorted((np.arange(count) + 0.5) / count * totals[-1])
+class Member(NamedTuple):
+    optimum: Optimum
+    gaussian: Gaussian  # at that mode, perhaps with other families
 
 
-def gaussians(
-    problem: Problem, optima: list[Optimum], best: Gaussian, count: int, rng: np.random.Generator
-) -> list[tuple[int, Gaussian]]:
-    """`count` equally likely Gaussians, each with the index of the optimum that it varies."""
-    evidence = np.array([optimum.fit.evidence for optimum in optima])
-    picks = np.bincount(_stratified(T.heat * evidence, count))
+def members(
+    problem: Problem, optima: list[Optimum], best: Gaussian, rng: np.random.Generator
+) -> list[Member]:
+    """`best` is the refined posterior at the first of the optima."""
+    behind = np.array([optimum.log_posterior for optimum in optima])
+    behind = behind.max() - behind
+    # Real rows follow none of the models, which makes evidence overconfident. So a mode's weight
+    # falls as a power of its shortfall.
+    picks = np.bincount(_stratified((1 + behind / 4) ** -2, SIZE))
     found = []
     for index in picks.nonzero()[0]:
         known = {best.kinds: best} if index == 0 else {}
         for kinds, theta in _variants(optima[index], picks[index], rng):
             if kinds not in known:
                 known[kinds] = Gaussian.at_mode(ascend(Objective(problem, kinds), theta, 4, 0.5))
-            found.append((int(index), known[kinds]))
+            found.append(Member(optima[index], known[kinds]))
     return found
+
+
+def deviation(problem: Problem, gaussian: Gaussian, rng: np.random.Generator) -> np.ndarray:
+    """A standard normal draw, shortened if the log joint falls faster than the Gaussian says."""
+    objective, standard = (
+        Objective(problem, gaussian.kinds),
+        rng.standard_normal(len(gaussian.free)),
+    )
+    points = gaussian.points(np.outer([0, 1, -1], standard))
+    centre, ahead, behind = (objective(theta, 0)[0] for theta in points)
+    excess = (2 * centre - ahead - behind) / (standard @ standard)
+    return standard / max(excess, 1.0) ** 0.5
+
+
+def tau_intervals(best: Member, others: list[Member]) -> np.ndarray:
+    """Each cluster's 90% interval, over the members that have as many clusters."""
+    standard = ndtri((np.arange(100) + 0.5) / 100)
+    taus = []
+    for optimum, q in (best, *others):
+        if len(q.kinds) != len(best.gaussian.kinds):
+            continue
+        sd = np.zeros(len(q.mean))
+        sd[q.free] = np.linalg.norm(q.root, axis=1)
+        caps = np.array([kind.oriented().family.tau_cap for kind in q.kinds])
+        slots = slice(DEPENDENCE, None, CLUSTER_WIDTH)
+        own, theirs = best.optimum.shares[:-1], optimum.shares[:-1]
+        match = (own @ theirs.T / np.linalg.norm(theirs, axis=1)).argmax(axis=1)
+        taus.append((caps * np.tanh(q.mean[slots] + np.outer(standard, sd[slots])))[:, match])
+    return np.quantile(np.concatenate(taus), [0.05, 0.95], axis=0).T
+
+
+def _stratified(weights: np.ndarray, count: int) -> np.ndarray:
+    """`count` indices, in proportion to the weights as nearly as whole numbers allow."""
+    totals = weights.cumsum()
+    return totals.searchsorted((np.arange(count) + 0.5) / count * totals[-1])
 
 
 def _variants(
@@ -40,8 +81,8 @@ def _variants(
     kinds = [list(optimum.fit.kinds) for _ in range(count)]
     thetas = np.tile(optimum.fit.theta, (count, 1))
     for (k, part), options in optimum.options.items():
-        picks = _stratified(T.temper * np.array([option.evidence for option in options]), count)
-        for variant, pick in zip(rng.permutation(count), picks, strict=True):
+        odds = np.exp([option.evidence - options[0].evidence for option in options])
+        for variant, pick in zip(rng.permutation(count), _stratified(odds, count), strict=True):
             if pick:
                 option, own = options[pick], thetas[variant, k * CLUSTER_WIDTH :][:CLUSTER_WIDTH]
                 kinds[variant][k] = with_part(kinds[variant][k], part, option.kind)

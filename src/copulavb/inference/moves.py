@@ -8,10 +8,17 @@ import numpy as np
 from copulavb.component import Kind, margin_slots
 from copulavb.inference.objective import Kinds, Problem
 from copulavb.inference.optimiser import Fit
-from copulavb.inference.priors import HYPER
-from copulavb.inference.starts import COVARIANCE, MEANS, VARIANCES, WEIGHT, gaussian_starts
-from copulavb.inference.tuning import T
-from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE, LARGEST_VALUE, LOGIT
+from copulavb.inference.priors import CONCENTRATION
+from copulavb.inference.starts import (
+    COVARIANCE,
+    MEANS,
+    VARIANCES,
+    WEIGHT,
+    gaussian_starts,
+    merged_starts,
+)
+from copulavb.margins.johnson_su import JOHNSON_SU
+from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE, LOGIT
 
 
 class Start(NamedTuple):
@@ -20,16 +27,13 @@ class Start(NamedTuple):
     new: tuple[int, ...]  # the clusters whose families are not chosen yet
 
 
-def fresh(
-    problem: Problem, count: int, tries: int, keep: int, rng: np.random.Generator
-) -> list[Start]:
+def fresh(problem: Problem, count: int, tries: int, rng: np.random.Generator) -> list[Start]:
     """Starts that owe nothing to an earlier fit."""
-    y = problem.rows.y[:, problem.rows.y[0] < LARGEST_VALUE]
-    nothing = np.empty((0, CLUSTER_WIDTH))
-    return [
-        _assemble(problem, (), nothing, gaussians, 1.0, -3.0)
-        for gaussians in gaussian_starts(y, count, tries, keep, rng)
-    ]
+    y, nothing = problem.rows.y[:, problem.rows.reachable], np.empty((0, CLUSTER_WIDTH))
+    mixtures = gaussian_starts(y, count, tries, 4, rng)
+    if count > 1:
+        mixtures += merged_starts(y, count, tries // 4 + 1, rng)
+    return [_assemble(problem, (), nothing, gaussians, 1.0, -3.0) for gaussians in mixtures]
 
 
 def regrouped(
@@ -38,29 +42,26 @@ def regrouped(
     shares: np.ndarray,
     old: Sequence[int],
     count: int,
-    keep: int,
     rng: np.random.Generator,
 ) -> list[Start]:
     """Starts in which `count` new clusters take the rows of the `old` ones.
 
-    That is a split, a merge or a reshuffle; with no old clusters, a birth from the background.
+    That is a split, a merge or a removal; with no old clusters, a birth from the background.
     """
     kept = [k for k in range(len(fit.kinds)) if k not in old]
-    kinds, parameters = (
-        tuple(fit.kinds[k] for k in kept),
-        fit.theta[:-1].reshape(-1, CLUSTER_WIDTH)[kept],
-    )
+    kinds = tuple(fit.kinds[k] for k in kept)
+    parameters = fit.theta[:-1].reshape(-1, CLUSTER_WIDTH)[kept]
     parameters[:, LOGIT] = np.log(problem.weights(fit.theta)[0][kept])
     if count == 0:
         return [_assemble(problem, kinds, parameters, np.empty((0, 6)), 0.0, fit.theta[-1])]
     share = shares[list(old) or [-1]].sum(axis=0)
-    y = problem.rows.y[:, (rng.random(len(share)) < share) & (problem.rows.y[0] < LARGEST_VALUE)]
+    y = problem.rows.y[:, (rng.random(len(share)) < share) & problem.rows.reachable]
     if y.shape[1] < 4 * count:
         return []
     weight = y.shape[1] / len(share)
     return [
         _assemble(problem, kinds, parameters, gaussians, weight, fit.theta[-1])
-        for gaussians in gaussian_starts(y, count, 6, keep, rng)
+        for gaussians in gaussian_starts(y, count, 6, count, rng)
     ]
 
 
@@ -74,7 +75,9 @@ def _assemble(
 ) -> Start:
     """Add clusters shaped like the Gaussians, in families loose enough to bend to the rows."""
     margins = problem.choices.margins
-    kind = Kind(*[T.wide if len(margins) > 1 else margins[0]] * 2, *problem.choices.copulas[0])
+    kind = Kind(
+        *[JOHNSON_SU.name if len(margins) > 1 else margins[0]] * 2, *problem.choices.copulas[0]
+    )
     new = np.zeros((len(gaussians), CLUSTER_WIDTH))
     new[:, LOGIT] = np.log(weight * gaussians[:, WEIGHT])
     scales = np.sqrt(gaussians[:, VARIANCES])
@@ -87,7 +90,7 @@ def _assemble(
     new[:, DEPENDENCE] = np.arctanh(tau)
     parameters = np.concatenate([kept, new])
     # Only the prior sees the logits' common level, so start at the level that it favours.
-    parameters[:, LOGIT] += np.log(HYPER[0] * len(parameters) / np.exp(parameters[:, LOGIT]).sum())
+    parameters[:, LOGIT] += np.log(CONCENTRATION / np.exp(parameters[:, LOGIT]).mean())
     return Start(
         kinds + (kind,) * len(new),
         np.append(parameters, stray_logit),

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from copulavb.inference.objective import Kinds, Objective
-from copulavb.inference.tuning import T
 from copulavb.numerics.compiling import compiled
 from copulavb.numerics.elementary import LOG_2PI
 from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE, LOCATION, MARGIN, MARGIN_WIDTH
 
 _BOUND = 25.0  # on every parameter but a location
+_MEMORY = 3  # secant pairs
 
 
 @dataclass(eq=False)
@@ -22,7 +22,6 @@ class Fit:
     value: float
     factor: np.ndarray  # lower Cholesky factor of the curvature
     evidence: float
-    settled: bool
 
 
 def ascend(
@@ -38,7 +37,7 @@ def ascend(
     product alone crawls wherever the model does not fit the rows.
     """
     free, size = objective.free, len(objective.free)
-    moves, changes = np.zeros((2, T.memory, size))
+    moves, changes = np.zeros((2, _MEMORY, size))
     direction = np.empty(size)
     value, gradient, factor = objective(theta)
     for step in range(steps + 1):
@@ -58,11 +57,9 @@ def ascend(
         else:
             gain = 0.0
             break
-        moves[step % T.memory], changes[step % T.memory] = length * direction, gradient - result[1]
+        moves[step % _MEMORY], changes[step % _MEMORY] = length * direction, gradient - result[1]
         theta, (value, gradient, factor) = trial, result
-    return Fit(
-        objective.kinds, theta, free, value, factor, evidence + min(gain, 1.0), gain < tolerance
-    )
+    return Fit(objective.kinds, theta, free, value, factor, evidence + min(gain, 1.0))
 
 
 @compiled

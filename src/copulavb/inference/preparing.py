@@ -1,52 +1,58 @@
 """From the user's rows to the rows that are fitted: working units, ties and strays."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from copulavb import background
-from copulavb.frame import Frame, ScaledAxis
+from copulavb.frame import Axis, Frame, ScaledAxis
+from copulavb.inference.rows import Rows
 from copulavb.margins.pooled import KernelAxis
 from copulavb.numerics.layout import LARGEST_VALUE
 
 _GOLDEN = (5**0.5 - 1) / 2
 _ATOM_WIDTH = 0.03  # in spreads: the narrowest cell of a value that holds many rows
-_NEIGHBOURS = 2  # gaps on each side that tell the local rounding step
+_NEIGHBOURS = 6  # gaps around a value that tell the local rounding step
 
 
-@dataclass(frozen=True)
-class Rows:
-    y: np.ndarray  # working values, of shape (2, n)
-    rest: np.ndarray  # each row's density under whatever is not being fitted
-
-    def __len__(self) -> int:
-        return len(self.rest)
-
-    def take(self, chosen: np.ndarray) -> "Rows":
-        return Rows(self.y.take(chosen, axis=1), self.rest[chosen])
-
-
-def prepare(X: np.ndarray, pooled: tuple[str, float] | None) -> tuple[Frame, Rows, float]:
+def prepare(
+    X: np.ndarray, pooled: tuple[str, float] | None, map: Callable = map
+) -> tuple[Frame, Rows, float]:
     """The frame, the rows, and the summed log-Jacobian that brings a fit to the data's units.
 
     `pooled` is the kernel and bandwidth factor, if the margins are kernel estimates.
     """
-    y, stray, axes = np.empty((2, len(X))), np.zeros(len(X), dtype=bool), []
-    log_jacobian = 0.0
-    for column in range(2):
-        x, ordered = X[:, column], np.sort(X[:, column])
+    y = np.empty((2, len(X)))
+    first, second = map(lambda column: _prepare_column(X, column, pooled, y[column]), range(2))
+    y[:, first.stray | second.stray] = LARGEST_VALUE  # out of every cluster's reach
+    rows = Rows(y, first.background * second.background)
+    return Frame((first.axis, second.axis)), rows, first.log_jacobian + second.log_jacobian
+
+
+class _Column(NamedTuple):
+    axis: Axis
+    stray: np.ndarray
+    background: np.ndarray
+    log_jacobian: float
+
+
+def _prepare_column(
+    X: np.ndarray, column: int, pooled: tuple[str, float] | None, out: np.ndarray
+) -> _Column:
+    x, ordered = X[:, column], np.sort(X[:, column])
+    with np.errstate(over="ignore"):  # a missing value is sometimes coded as the largest float
         scaled = ScaledAxis.fit(ordered)
+        if not 1e-290 < scaled.spread < 1e290:
+            raise ValueError(f"Column {column} has a spread of {scaled.spread:g}. Rescale it.")
         low, high = _bulk(ordered, scaled)
-        outside = (x < low) | (x > high)
-        stray |= outside
+        stray = (x < low) | (x > high)
         x = _spread_ties(x, X[:, 1 - column], ordered, scaled.spread, column)
-        axes.append(KernelAxis.fit(x[~outside], *pooled) if pooled else scaled)
-        y[column], log_slope = Frame((axes[-1], axes[-1])).forward_column(0, x)
-        log_jacobian += float(np.broadcast_to(log_slope, len(x)).sum())
-    np.clip(y, -LARGEST_VALUE, LARGEST_VALUE, out=y)
-    rest = np.exp(background.log_density(y[0]) + background.log_density(y[1]))
-    y[:, stray] = LARGEST_VALUE  # out of every cluster's reach
-    return Frame((axes[0], axes[1])), Rows(y, rest), log_jacobian
+        axis = KernelAxis.fit(x[~stray], *pooled) if pooled else scaled
+        y, log_slope = axis.forward(x)
+    np.clip(y, -LARGEST_VALUE, LARGEST_VALUE, out=out)
+    log_jacobian = float(np.mean(log_slope)) * len(x)
+    return _Column(axis, stray, np.exp(background.log_density(out)), log_jacobian)
 
 
 def _bulk(ordered: np.ndarray, axis: ScaledAxis) -> tuple[float, float]:
@@ -71,8 +77,11 @@ def _spread_ties(
     counts = np.diff(starts, append=len(x))
     tied = np.flatnonzero(counts > 1)
     gaps = np.diff(ordered[starts])
-    near = tied[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS)
-    widths = gaps[np.clip(near, 0, len(gaps) - 1)].min(axis=1)
+    # The usual gap, or a coarser grid among the neighbours, as significant digits give.
+    size = min(_NEIGHBOURS, len(gaps))
+    near = np.clip(tied - size // 2, 0, len(gaps) - size)[:, None] + np.arange(size)
+    on_grid = (counts[near] > 1).mean(axis=1) > 0.5
+    widths = np.maximum(gaps[near].min(axis=1) * on_grid, np.median(gaps))
     # Exact zeros among continuous values have no rounding step to speak of.
     atoms = counts[tied] > np.maximum(0.02 * len(x), 4)
     widths[atoms] = np.maximum(widths[atoms], _ATOM_WIDTH * spread)

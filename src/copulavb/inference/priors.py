@@ -1,15 +1,15 @@
-"""Priors, in working units, as normalised densities of the unconstrained parameters."""
+"""Priors, in working units, as normalised densities of the unconstrained parameters.
+
+Each `_add_` function returns a log-density, and adds its gradient and a positive curvature for
+every theta[i] with place[i] >= 0.
+"""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from copulavb.component import Kind, margin_slots
-from copulavb.inference.tuning import T
 from copulavb.numerics.compiling import compiled, inlined
 from copulavb.numerics.elementary import LOG_2PI
 from copulavb.numerics.layout import (
@@ -23,71 +23,163 @@ from copulavb.numerics.layout import (
     SHAPE,
 )
 
-HYPER = np.array(
-    [
-        T.alpha,
-        T.beta,
-        T.loc,
-        T.pool_df,
-        T.pool_sd,
-        T.stray_a,
-        T.stray_b,
-        T.dep_df,
-        T.dep_sd,
-        T.dep_mix,
-    ]
-)
+CONCENTRATION = 3.0  # of the Dirichlet on the weights
+LOG_PRIOR_PER_CLUSTER = -math.log(2)  # geometric on K
+_STRAY_BETA = 0.3, 4.0  # on the background's weight as a share of its cap
+_TAU_BETA = 3.0  # on (tau / cap + 1) / 2
+_TAUS_ALIKE = 0.25  # the probability that the clusters share nearly one dependence
+# Student t priors, as degrees of freedom and scale.
+_LOCATION = 3.0, 1.5
+_MEAN_LOG_SCALE, _USUAL_LOG_SCALE = (4.0, 0.7), -0.5
+_LOG_SCALE_DIFFERENCES = 3.0, 0.25
+_DEPENDENCE_DIFFERENCES = 3.0, 0.12
 
-
-@dataclass(frozen=True)
-class Choices:
-    """The families that a cluster may take."""
-
-    margins: tuple[str, ...]
-    copulas: tuple[tuple[str, bool], ...]  # name and reflection
-
-    def log_prior(self, kinds: Sequence[Kind]) -> float:
-        """A Polya urn: a family that one cluster uses is likelier in the others."""
-        total = 0.0
-        if len(self.margins) > 1:
-            plain, flexible = self.margins[0], (1 - T.normal) / (len(self.margins) - 1)
-            used = Counter(name for kind in kinds for name in kind[:2])
-            total += _urn([(T.normal if m == plain else flexible, n) for m, n in used.items()])
-        if len(self.copulas) > 1:
-            mass = {c: T.gauss if c[0] == "gaussian" else 1.0 for c in self.copulas}
-            whole = sum(mass.values())
-            taken = Counter((kind.copula, kind.reflected) for kind in kinds)
-            total += _urn([(mass[c] / whole, n) for c, n in taken.items()])
-        return total
-
-
-def _urn(draws: list[tuple[float, int]]) -> float:
-    """The probability of a sequence, from each drawn option's base share and count."""
-    strength = T.urn
-    total = math.lgamma(strength) - math.lgamma(strength + sum(count for _, count in draws))
-    return total + sum(math.lgamma(strength * p + n) - math.lgamma(strength * p) for p, n in draws)
+FREE, _MEAN, _SD = range(3)
 
 
 @cache
 def slot_table(kind: Kind) -> np.ndarray:
     """For each of a cluster's slots: whether it is free, and a shape's prior mean and sd."""
     table = np.zeros((CLUSTER_WIDTH, 3))
-    table[LOGIT, 0] = 1
+    table[LOGIT, FREE] = 1
     for column in range(2):
         family, margin = kind.margin(column), table[margin_slots(column)]
-        margin[:SHAPE, 0] = family.adjustable
+        margin[:SHAPE, FREE] = family.adjustable
         for slot, prior in enumerate(family.shape_priors, SHAPE):
             margin[slot] = 1, *prior
     copula = kind.oriented().family
-    table[DEPENDENCE, 0] = copula.tau_cap > 0
+    table[DEPENDENCE, FREE] = copula.tau_cap > 0
     for slot, prior in enumerate(copula.shape_priors, DEPENDENCE + 1):
         table[slot] = 1, *prior
     return table
 
 
+@compiled
+def add_log_prior(
+    theta: np.ndarray,
+    table: np.ndarray,
+    place: np.ndarray,
+    gradient: np.ndarray,
+    information: np.ndarray,
+) -> float:
+    total = _add_unpooled(theta, table, place, gradient, information)
+    # A column's scales are pooled. The prior on their differences is heavy-tailed, so it draws
+    # similar scales together and lets very different ones be.
+    for first in range(MARGIN + LOG_SCALE, DEPENDENCE, MARGIN_WIDTH):
+        count, mean, apart, pull = _differences(theta, table, first, _LOG_SCALE_DIFFERENCES)
+        if count:
+            offset = mean - _USUAL_LOG_SCALE
+            value, precision = _student(offset * offset, 1, _MEAN_LOG_SCALE)
+            total += value + apart
+            pooled = count, mean, -precision * offset, precision, pull
+            _add_pooled(theta, first, pooled, place, gradient, information)
+    return total + _add_dependence(theta, table, place, gradient, information)
+
+
 @inlined
-def _student(square: float, size: int, df: float, scale: float) -> tuple[float, float]:
+def _add_unpooled(
+    theta: np.ndarray,
+    table: np.ndarray,
+    place: np.ndarray,
+    gradient: np.ndarray,
+    information: np.ndarray,
+) -> float:
+    total = 0.0
+    for i in range(len(theta)):
+        x, slot = theta[i], i % CLUSTER_WIDTH
+        if i == len(theta) - 1:
+            value, slope, curvature = _logit_beta(x, _STRAY_BETA[0], _STRAY_BETA[1])
+        elif table[i, FREE] == 0:
+            continue
+        elif table[i, _SD] > 0:
+            sd = table[i, _SD]
+            standard = (x - table[i, _MEAN]) / sd
+            value = -0.5 * (standard * standard + LOG_2PI) - math.log(sd)
+            slope, curvature = -standard / sd, 1.0 / (sd * sd)
+        elif slot == LOGIT:  # independent Gamma variables, normalised, are Dirichlet
+            curvature = math.exp(x)
+            value = CONCENTRATION * x - curvature - math.lgamma(CONCENTRATION)
+            slope = CONCENTRATION - curvature
+        elif slot < DEPENDENCE and (slot - MARGIN) % MARGIN_WIDTH == LOCATION:
+            value, curvature = _student(x * x, 1, _LOCATION)
+            slope = -curvature * x
+        else:
+            continue
+        total += value
+        if place[i] >= 0:
+            gradient[place[i]] += slope
+            information[place[i], place[i]] += curvature
+    return total
+
+
+@inlined
+def _add_dependence(
+    theta: np.ndarray,
+    table: np.ndarray,
+    place: np.ndarray,
+    gradient: np.ndarray,
+    information: np.ndarray,
+) -> float:
+    """A mixture of two cases: each tau has its own Beta prior, or their mean has."""
+    count, mean, apart, pull = _differences(theta, table, DEPENDENCE, _DEPENDENCE_DIFFERENCES)
+    if not count:
+        return 0.0
+    value, slope, curvature = _tau_beta(mean)
+    alike, separate = math.log(_TAUS_ALIKE) + value + apart, math.log(1 - _TAUS_ALIKE)
+    for i in range(DEPENDENCE, len(theta), CLUSTER_WIDTH):
+        separate += table[i, FREE] * _tau_beta(theta[i])[0]
+    total = max(alike, separate) + math.log1p(math.exp(-abs(alike - separate)))
+    share = math.exp(alike - total)
+    pooled = count, mean, share * slope, share * curvature, share * pull
+    _add_pooled(theta, DEPENDENCE, pooled, place, gradient, information)
+    for i in range(DEPENDENCE, len(theta), CLUSTER_WIDTH):
+        if place[i] >= 0:
+            _, slope, curvature = _tau_beta(theta[i])
+            gradient[place[i]] += (1 - share) * slope
+            information[place[i], place[i]] += (1 - share) * curvature
+    return total
+
+
+@inlined
+def _differences(
+    theta: np.ndarray, table: np.ndarray, first: int, prior: tuple[float, float]
+) -> tuple[int, float, float, float]:
+    """Of one slot across clusters: count, mean, and the differences' log-density and precision."""
+    count, total, square = 0, 0.0, 0.0
+    for i in range(first, len(theta), CLUSTER_WIDTH):
+        if table[i, FREE]:
+            count, total, square = count + 1, total + theta[i], square + theta[i] * theta[i]
+    if not count:
+        return 0, 0.0, 0.0, 0.0
+    value, precision = _student(square - total * total / count, count - 1, prior)
+    return count, total / count, value - 0.5 * math.log(count), precision
+
+
+@inlined
+def _add_pooled(
+    theta: np.ndarray,
+    first: int,
+    pooled: tuple[int, float, float, float, float],
+    place: np.ndarray,
+    gradient: np.ndarray,
+    information: np.ndarray,
+) -> None:
+    """Share out the slope and curvature in a slot's mean, and the pull toward that mean."""
+    count, mean, slope, curvature, pull = pooled
+    for i in range(first, len(theta), CLUSTER_WIDTH):
+        if place[i] < 0:
+            continue
+        gradient[place[i]] += slope / count - pull * (theta[i] - mean)
+        information[place[i], place[i]] += pull
+        for j in range(first, i + 1, CLUSTER_WIDTH):
+            if place[j] >= 0:
+                information[place[i], place[j]] += (curvature / count - pull) / count
+
+
+@inlined
+def _student(square: float, size: int, prior: tuple[float, float]) -> tuple[float, float]:
     """A spherical Student t's log-density at a squared distance, and its precision there."""
+    df, scale = prior
     width = df * scale * scale
     constant = math.lgamma((df + size) / 2) - math.lgamma(df / 2)
     constant -= size / 2 * math.log(math.pi * width)
@@ -103,68 +195,7 @@ def _logit_beta(x: float, a: float, b: float) -> tuple[float, float, float]:
     return value, a - (a + b) * share, (a + b) * share * (1.0 - share)
 
 
-@compiled
-def add_log_prior(
-    theta: np.ndarray,
-    table: np.ndarray,
-    place: np.ndarray,
-    gradient: np.ndarray,
-    information: np.ndarray,
-    H: np.ndarray,
-) -> float:
-    """The log prior. Adds its gradient and a positive curvature, for theta[i] at place[i] >= 0."""
-    clusters = len(theta) // CLUSTER_WIDTH
-    total = 0.0
-    for i in range(len(theta)):
-        x, slot = theta[i], i % CLUSTER_WIDTH
-        if i == len(theta) - 1:
-            value, slope, curvature = _logit_beta(x, H[5], H[6])
-        elif table[i, 0] == 0:
-            continue
-        elif table[i, 2] > 0:
-            standard = (x - table[i, 1]) / table[i, 2]
-            value = -0.5 * (standard * standard + LOG_2PI) - math.log(table[i, 2])
-            slope, curvature = -standard / table[i, 2], 1.0 / (table[i, 2] * table[i, 2])
-        elif slot == LOGIT:  # independent Gamma variables, normalised, are Dirichlet
-            curvature = math.exp(x)
-            value, slope = H[0] * x - curvature - math.lgamma(H[0]), H[0] - curvature
-        elif slot == DEPENDENCE:  # Beta on (tau / cap + 1) / 2
-            value, slope, curvature = _logit_beta(2.0 * x, H[1], H[1])
-            value, slope, curvature = value + math.log(2.0), 2.0 * slope, 4.0 * curvature
-        elif (slot - MARGIN) % MARGIN_WIDTH == LOCATION:
-            value, curvature = _student(x * x, 1, 3.0, H[2])
-            slope = -curvature * x
-        else:
-            continue
-        total += value
-        if place[i] >= 0:
-            gradient[place[i]] += slope
-            information[place[i], place[i]] += curvature
-
-    # A column's log scales are pooled: their mean has a broad prior, and their differences a
-    # heavy-tailed one, which draws similar scales together and lets very different ones be.
-    for first in range(MARGIN + LOG_SCALE, DEPENDENCE, MARGIN_WIDTH):
-        if table[first, 0] == 0:
-            continue
-        mean = square = 0.0
-        for i in range(first, len(theta), CLUSTER_WIDTH):
-            mean += theta[i] / clusters
-        for i in range(first, len(theta), CLUSTER_WIDTH):
-            square += (theta[i] - mean) * (theta[i] - mean)
-        offset = mean + 0.5
-        common, common_precision = _student(offset * offset, 1, 4.0, 0.7)
-        apart, precision = _student(square, clusters - 1, H[3], H[4])
-        total += common + apart - 0.5 * math.log(clusters)
-        for i in range(first, len(theta), CLUSTER_WIDTH):
-            if place[i] < 0:
-                continue
-            gradient[place[i]] -= (
-                precision * (theta[i] - mean) + common_precision * offset / clusters
-            )
-            information[place[i], place[i]] += precision
-            for j in range(first, i + 1, CLUSTER_WIDTH):
-                if place[j] >= 0:
-                    information[place[i], place[j]] += (
-                        common_precision / clusters - precision
-                    ) / clusters
-    return total
+@inlined
+def _tau_beta(dependence: float) -> tuple[float, float, float]:
+    value, slope, curvature = _logit_beta(2.0 * dependence, _TAU_BETA, _TAU_BETA)
+    return value + math.log(2.0), 2.0 * slope, 4.0 * curvature

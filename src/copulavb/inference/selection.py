@@ -1,5 +1,7 @@
 """Choosing each cluster's margins and copula by their evidence."""
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +9,7 @@ import numpy as np
 from copulavb.component import Component, Kind, margin_slots
 from copulavb.inference.objective import Kinds, Objective, Problem
 from copulavb.inference.optimiser import Fit, ascend
-from copulavb.inference.preparing import Rows
+from copulavb.inference.rows import Rows
 from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE, LOCATION, LOG_SCALE, SHAPE
 
 COPULA = 2  # the third part of a cluster, after its two margins
@@ -29,10 +31,10 @@ Options = dict[tuple[int, int], list[Option]]
 
 def with_part(kind: Kind, part: int, source: Kind) -> Kind:
     """`kind` with one part taken from `source`."""
-    taken = slice(COPULA, None) if part == COPULA else slice(part, part + 1)
-    fields = list(kind)
-    fields[taken] = source[taken]
-    return Kind(*fields)  # type: ignore[arg-type]
+    if part == COPULA:
+        return Kind(kind.margin_1, kind.margin_2, source.copula, source.reflected)
+    margins = (kind.margin_1, source.margin_2) if part else (source.margin_1, kind.margin_2)
+    return Kind(*margins, kind.copula, kind.reflected)
 
 
 def shape_slots(part: int) -> slice:
@@ -46,7 +48,7 @@ def select(
     fit: Fit,
     parts: tuple[int, ...] = (COPULA, 0, 1),
     steps: int = 6,
-    clusters=None,
+    clusters: Sequence[int] = (),
 ) -> tuple[Kinds, np.ndarray, Options]:
     """One pass over the clusters and their parts, each taking its best family in turn."""
     kinds, theta, options = fit.kinds, fit.theta, {}
@@ -84,27 +86,36 @@ def _rivals(
     problem: Problem, current: Component, part: int, shares: np.ndarray
 ) -> list[tuple[Kind, np.ndarray]]:
     """The other families for this part, each with parameters to start from."""
-    rivals = []
     if part == COPULA:
-        for name, reflected in problem.choices.copulas:
-            kind = current.kind._replace(copula=name, reflected=reflected)
-            parameters, family = current.parameters.copy(), kind.oriented().family
-            tau = current.kind.oriented().family.tau_cap * np.tanh(parameters[DEPENDENCE])
-            if family.tau_cap:
-                parameters[DEPENDENCE] = np.arctanh(max(-0.995, min(tau / family.tau_cap, 0.995)))
-            elif abs(tau) > 0.1 + 4 / shares.sum() ** 0.5:
-                continue
-            parameters[DEPENDENCE + 1] = -0.3
-            rivals.append((kind, parameters))
+        rivals = _copula_rivals(problem, current, float(shares.sum()))
     else:
-        margin = current.parameters[margin_slots(part)]
-        y = ((problem.rows.y[part] - margin[LOCATION]) / np.exp(margin[LOG_SCALE])).clip(-6, 6)
-        y -= shares @ y / shares.sum()
-        weighted = shares * y * y / shares.sum()
-        skewness = float(weighted @ y / (weighted.sum() ** 1.5 + 1e-12))
-        for name in problem.choices.margins:
-            kind = with_part(current.kind, part, Kind(name, name, ""))
-            parameters = current.parameters.copy()
-            parameters[shape_slots(part)] = kind.margin(part).start(skewness)
-            rivals.append((kind, parameters))
+        rivals = _margin_rivals(problem, current, part, shares / shares.sum())
     return [rival for rival in rivals if rival[0] != current.kind]
+
+
+def _copula_rivals(
+    problem: Problem, current: Component, rows: float
+) -> Iterator[tuple[Kind, np.ndarray]]:
+    tau = current.kind.oriented().family.tau_cap * math.tanh(current.parameters[DEPENDENCE])
+    for copula in problem.choices.copulas:
+        kind, parameters = Kind(*current.kind[:2], *copula), current.parameters.copy()
+        if cap := kind.oriented().family.tau_cap:
+            parameters[DEPENDENCE:] = math.atanh(max(-0.995, min(tau / cap, 0.995))), -0.3
+        elif abs(tau) > 0.1 + 4 / math.sqrt(rows):  # independence has no chance
+            continue
+        yield kind, parameters
+
+
+def _margin_rivals(
+    problem: Problem, current: Component, column: int, weights: np.ndarray
+) -> Iterator[tuple[Kind, np.ndarray]]:
+    margin = current.parameters[margin_slots(column)]
+    y = ((problem.rows.y[column] - margin[LOCATION]) / math.exp(margin[LOG_SCALE])).clip(-6, 6)
+    y -= weights @ y
+    squares = weights * y * y
+    skewness = float(squares @ y / (squares.sum() ** 1.5 + 1e-12))
+    for name in problem.choices.margins:
+        kind = with_part(current.kind, column, Kind(name, name, ""))
+        parameters = current.parameters.copy()
+        parameters[shape_slots(column)] = kind.margin(column).start(skewness)
+        yield kind, parameters

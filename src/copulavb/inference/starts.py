@@ -40,6 +40,37 @@ def gaussian_starts(
     return list(mixtures)
 
 
+def merged_starts(
+    y: np.ndarray, clusters: int, tries: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Mixtures with one or two Gaussians too many, merged down: a skewed cluster takes several."""
+    starts = []
+    for extra in (1, 2):
+        (gaussians,) = gaussian_starts(y, clusters + extra, tries, 1, rng)
+        for _ in range(extra):
+            gaussians = _merge_closest(gaussians)
+        starts.append(gaussians)
+    return starts
+
+
+def _merge_closest(gaussians: np.ndarray) -> np.ndarray:
+    """Replace the pair that overlaps most, by Bhattacharyya distance, with its moments."""
+    first, second = np.triu_indices(len(gaussians), 1)
+    a, b = gaussians[first], gaussians[second]
+    dx, dy = (a - b)[:, MEANS].T
+    xx, yy, xy = (a + b)[:, 3:].T / 2
+    areas = np.log(gaussians[:, VARIANCES].prod(axis=1) - gaussians[:, COVARIANCE] ** 2)
+    determinant = xx * yy - xy * xy
+    distance = (yy * dx * dx + xx * dy * dy - 2 * xy * dx * dy) / (2 * determinant)
+    pair = (distance + 2 * np.log(determinant) - areas[first] - areas[second]).argmin()
+    a, b, dx, dy = a[pair], b[pair], dx[pair], dy[pair]
+    share = a[WEIGHT] / (a[WEIGHT] + b[WEIGHT])
+    merged = share * a + (1 - share) * b
+    merged[WEIGHT] = a[WEIGHT] + b[WEIGHT]
+    merged[3:] += share * (1 - share) * np.array([dx * dx, dy * dy, dx * dy])
+    return np.vstack([np.delete(gaussians, [first[pair], second[pair]], axis=0), merged])
+
+
 def _seeds(y: np.ndarray, clusters: int, tries: int, rng: np.random.Generator) -> np.ndarray:
     """Centres at rows, far apart or anywhere; shapes round, or thin in a random direction."""
     mixtures = np.zeros((tries, clusters, 6))

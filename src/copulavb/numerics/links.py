@@ -14,7 +14,7 @@ ELLIPTICAL_TAU_CAP = 0.99
 
 @inlined
 def logistic(x: float) -> float:
-    return 0.5 + 0.5 * math.tanh(0.5 * x)
+    return 1.0 / (1.0 + math.exp(min(-x, 300.0)))
 
 
 @inlined

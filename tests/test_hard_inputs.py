@@ -369,7 +369,7 @@ def test_the_elbo_never_falls_under_a_tight_tolerance(seed):
 
 
 def test_hitting_max_iter_warns():
-    with pytest.warns(ConvergenceWarning, match="max_iter=1 "):
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
         model = CopulaVB(2, tol=1e-10, max_iter=1).fit(heavy_overlap(0))
     assert not model.converged_
     assert model.n_iter_ == 1

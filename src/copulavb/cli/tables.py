@@ -49,7 +49,7 @@ def write_labels(model: "CopulaVB", table: Table, path: Path, arguments: Namespa
         model, table.values[complete], arguments.review_below, arguments.anomaly_rate
     )
     lines = [
-        f"Flagged {wording.counted(labels['anomaly'].sum(), 'row')} as anomalies, and "
+        f"Flagged {wording.counted(labels['anomaly'].sum(), 'row')} as anomalous, and "
         f"{labels['review'].sum():,} for review (confidence under {arguments.review_below:g})."
     ]
     names = table.cells.column_names

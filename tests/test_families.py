@@ -158,3 +158,15 @@ def test_pooled_margin_is_the_kernel_estimate(kernel, factor):
         stats.norm.logpdf(z) + log_slope, np.log(bumps.mean(axis=1) / bandwidth), atol=0.01
     )
     np.testing.assert_allclose(axis.inverse(z), x, atol=1e-8)
+
+
+@pytest.mark.parametrize("z", [-3.0, -5.0, -7.0])
+def test_the_background_does_not_dilute_far_tails(z):
+    clayton, independent = standard(("clayton", False), 0.8), standard(("independence", False), 0)
+    for component, second, expected in [
+        (clayton, z, clayton.bicop().taildep[0, 0]),
+        (independent, 0.0, 0.5),
+    ]:
+        mixture = Mixture(UNITS, (component,), np.ones(1), 1e-3)
+        both, first = mixture.corner(np.array([[z, second]]), ("lower", "lower"))
+        assert both / first == pytest.approx(expected, abs=2e-3)

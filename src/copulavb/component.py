@@ -11,6 +11,8 @@ from copulavb.copulas import ORIENTED, Copula
 from copulavb.margins import MARGINS, MarginFamily
 from copulavb.numerics.layout import DEPENDENCE, LOCATION, LOG_SCALE, MARGIN, MARGIN_WIDTH, SHAPE
 
+_SMALLEST_U = 1e-9
+
 
 class Kind(NamedTuple):
     """A cluster's families, by their names in the registries."""
@@ -75,5 +77,7 @@ class Component:
     def corner(self, y: np.ndarray, signs: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         """P(both columns beyond y) and P(the first beyond), where a sign of 1 means below."""
         u = np.column_stack([ndtr(signs[j] * self.scores(j, y[j])[0]) for j in range(2)])
-        # pyvinecopulib holds u above 1e-10, and a corner cannot outweigh either of its edges.
-        return np.clip(self.bicop(signs).cdf(u), 0, u.min(axis=1)), u[:, 0]
+        # pyvinecopulib holds u above 1e-10, so rarer corners keep the shape that they have there.
+        held = np.maximum(u, _SMALLEST_U)
+        both = np.clip(self.bicop(signs).cdf(held), 0, held.min(axis=1))
+        return both * (u / held).min(axis=1), u[:, 0]

@@ -1,7 +1,7 @@
 """The distribution: weighted components and a background, seen in the data's own units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from copulavb.frame import Frame
 from copulavb.numerics.sweeps import fill_densities, workspace
 
 _SIGNS = {"lower": 1, "upper": -1}
+_TRACE = 1e-15  # of background, so that a condition out of every cluster's reach has an answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,10 @@ class Mixture:
             weights / weights.sum(),
             float(np.mean([m.background_weight for m in mixtures])),
         )
+
+    def without_strays(self) -> Self:
+        """For tail and conditional queries, where the background would swamp the copulas."""
+        return replace(self, background_weight=min(self.background_weight, _TRACE))
 
     def _sweep(self, y: np.ndarray, separate_logs: bool) -> np.ndarray:
         out = np.zeros((len(self.components) if separate_logs else 1, y.shape[1]))
@@ -69,12 +74,13 @@ class Mixture:
 
     def corner(self, points: np.ndarray, tails: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """For each row of `points`: P(both columns beyond it), and P(the first beyond it)."""
+        stray = self.without_strays().background_weight
         signs = _SIGNS[tails[0]], _SIGNS[tails[1]]
         y, _ = self.frame.forward(points)
         first, second = (background.cdf(signs[j] * y[j]) for j in range(2))
-        total = self.background_weight * np.stack([first * second, first])
+        total = stray * np.stack([first * second, first])
         for weight, component in zip(self.weights, self.components, strict=True):
-            total += (1 - self.background_weight) * weight * np.stack(component.corner(y, signs))
+            total += (1 - stray) * weight * np.stack(component.corner(y, signs))
         return total[0], total[1]
 
     def joint_tail(self, thresholds: Sequence[float], tails: Sequence[str]) -> float:

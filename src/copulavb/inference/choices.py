@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from copulavb.component import Kind
 
-_ODDS: dict[Hashable, float] = {"normal": 2.5, ("gaussian", False): 2.0}  # against any other's 1
+_ODDS: dict[Hashable, float] = {"normal": 2.0, ("gaussian", False): 2.0}  # against any other's 1
 _ALL_PLAIN = 0.25  # the prior probability of an ordinary Gaussian mixture
 
 
@@ -18,7 +18,7 @@ class Choices:
     copulas: tuple[tuple[str, bool], ...]  # name and reflection
     # Families are drawn from a Polya urn of this many balls: the fewer, the likelier it is that
     # a family which one cluster uses is used by the others.
-    urn: float = 6.0
+    urn: float = 8.0
 
     @cached_property
     def plain(self) -> Kind:

@@ -27,7 +27,7 @@ _STRAY_CAP = 0.05
 # some fifteen standard deviations from every cluster.
 _NORMAL_STRAY_CAP = 1e-50
 # The posterior's ridges curve, so full-width Gaussian draws leave them and blur the density.
-_PREDICTIVE_WIDTH = 0.7
+_PREDICTIVE_WIDTH = 0.55
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def _search(problem: Problem, settings: Settings, rng: np.random.Generator) -> S
 
 
 def _strata(problem: Problem, mode: Fit, rng: np.random.Generator) -> list[Rows]:
-    """A weighted sample with its share of every cluster, and of the unlikely rows that weigh most."""
+    """A weighted sample that holds every cluster, and the unlikely rows, which pull hardest."""
     size = len(problem.rows)
     rows = problem.rows.take(rng.choice(size, min(size, _STRATIFIED_ROWS), replace=False))
     densities = replace(problem, rows=rows).densities(mode.kinds, mode.theta)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from copulavb.component import Component
 from copulavb.inference.objective import Kinds, Objective, Problem
 from copulavb.inference.optimiser import ascend
 from copulavb.inference.posterior import Gaussian
 from copulavb.inference.search import Optimum
-from copulavb.inference.selection import shape_slots, with_part
 from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE
 
 SIZE = 16
@@ -84,8 +84,7 @@ def _variants(
         odds = np.exp([option.evidence - options[0].evidence for option in options])
         for variant, pick in zip(rng.permutation(count), _stratified(odds, count), strict=True):
             if pick:
-                option, own = options[pick], thetas[variant, k * CLUSTER_WIDTH :][:CLUSTER_WIDTH]
-                kinds[variant][k] = with_part(kinds[variant][k], part, option.kind)
-                own += option.parameters - options[0].parameters
-                own[shape_slots(part)] = option.parameters[shape_slots(part)]
+                own = thetas[variant, k * CLUSTER_WIDTH :][:CLUSTER_WIDTH]
+                onto = Component(kinds[variant][k], own)
+                kinds[variant][k], own[:] = options[pick].grafted(onto, part, options[0])
     return [(tuple(each), theta) for each, theta in zip(kinds, thetas, strict=True)]

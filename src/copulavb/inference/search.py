@@ -73,6 +73,8 @@ class Search:
     def from_nothing(self) -> None:
         if not (self._given and self._descend()):
             self._climb()
+        # Families that lost while the clusters were still moving get one more try.
+        self._polish(self.optima[self.best_count()][0].fit)
 
     def from_sample(self, smaller: "Search") -> None:
         """Go on from a search on fewer rows, which may have missed a small cluster."""
@@ -179,12 +181,17 @@ class Search:
             fit = ascend(Objective(self.problem, kinds), theta, 8, 0.3)
             if fit.evidence + _TO_COME[1] * len(new) < bar:
                 return
+        options: Options = {}
+        gain = np.inf
         for turn in range(_PASSES):
             before = fit
             problem = self._unswayed if new and not turn else self.problem
-            kinds, theta, options = select(problem, fit)
+            # After a large gain the clusters have moved, and every family is worth another try.
+            earlier = options if gain < _HOPELESS else None
+            kinds, theta, options = select(problem, fit, earlier=earlier)
             fit = ascend(Objective(self.problem, kinds), theta, 30)
-            if fit.evidence < bar or fit.evidence < before.evidence + 2:
+            gain = fit.evidence - before.evidence
+            if gain < 2 or fit.evidence < max(bar, self.evidence(count + 1) - 2 * _HOPELESS):
                 break
         self._seen[count].append((self._record(fit, options).labels, fit.value))
         # Changing one family at a time can miss the mode in which every cluster is plain.

@@ -24,12 +24,18 @@ class Option:
     parameters: np.ndarray
     evidence: float
 
+    def grafted(self, onto: Component, part: int, chosen: "Option") -> tuple[Kind, np.ndarray]:
+        """A cluster with this option in place of the chosen one, and parameters to start from."""
+        parameters = onto.parameters + self.parameters - chosen.parameters
+        parameters[_shape_slots(part)] = self.parameters[_shape_slots(part)]
+        return _with_part(onto.kind, part, self.kind), parameters
+
 
 # For a cluster and one of its parts, the plausible options, the chosen one first.
 Options = dict[tuple[int, int], list[Option]]
 
 
-def with_part(kind: Kind, part: int, source: Kind) -> Kind:
+def _with_part(kind: Kind, part: int, source: Kind) -> Kind:
     """`kind` with one part taken from `source`."""
     if part == COPULA:
         return Kind(kind.margin_1, kind.margin_2, source.copula, source.reflected)
@@ -37,7 +43,7 @@ def with_part(kind: Kind, part: int, source: Kind) -> Kind:
     return Kind(*margins, kind.copula, kind.reflected)
 
 
-def shape_slots(part: int) -> slice:
+def _shape_slots(part: int) -> slice:
     if part == COPULA:
         return slice(DEPENDENCE + 1, CLUSTER_WIDTH)
     return slice(margin_slots(part).start + SHAPE, margin_slots(part).stop)
@@ -46,11 +52,15 @@ def shape_slots(part: int) -> slice:
 def select(
     problem: Problem,
     fit: Fit,
-    parts: tuple[int, ...] = (COPULA, 0, 1),
+    parts: tuple[int, ...] = (0, 1, COPULA),
     steps: int = 6,
     clusters: Sequence[int] = (),
+    earlier: Options | None = None,
 ) -> tuple[Kinds, np.ndarray, Options]:
-    """One pass over the clusters and their parts, each taking its best family in turn."""
+    """One pass over the clusters and their parts, each taking its best family in turn.
+
+    Families that an `earlier` pass found implausible are not tried again.
+    """
     kinds, theta, options = fit.kinds, fit.theta, {}
     choices = problem.choices
     parts = tuple(p for p in parts if len(choices.copulas if p == COPULA else choices.margins) > 1)
@@ -67,7 +77,14 @@ def select(
         for part in parts:
             fits = [best]
             current = Component(best.kinds[k], best.theta[own])
-            for kind, parameters in _rivals(alone, current, part, shares):
+            if earlier and (k, part) in earlier:
+                rivals = [
+                    option.grafted(current, part, earlier[k, part][0])
+                    for option in earlier[k, part][1:]
+                ]
+            else:
+                rivals = _rivals(alone, current, part, shares)
+            for kind, parameters in rivals:
                 start = fits[0].theta.copy()
                 start[own] = parameters
                 objective = Objective(alone, (*kinds[:k], kind, *kinds[k + 1 :]), k)
@@ -115,7 +132,7 @@ def _margin_rivals(
     squares = weights * y * y
     skewness = float(squares @ y / (squares.sum() ** 1.5 + 1e-12))
     for name in problem.choices.margins:
-        kind = with_part(current.kind, column, Kind(name, name, ""))
+        kind = _with_part(current.kind, column, Kind(name, name, ""))
         parameters = current.parameters.copy()
-        parameters[shape_slots(column)] = kind.margin(column).start(skewness)
+        parameters[_shape_slots(column)] = kind.margin(column).start(skewness)
         yield kind, parameters

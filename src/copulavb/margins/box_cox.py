@@ -44,6 +44,6 @@ def _scores(block: Pointer, shapes: Pointer) -> None:
 BOX_COX = MarginFamily(
     "box-cox",
     _scores,
-    shape_priors=((0.0, 0.6), (-0.4, 1.3)),
+    shape_priors=((0.0, 0.6), (-0.1, 1.1)),
     start=lambda skewness: (0.55 * math.tanh(0.7 * skewness), -0.2),
 )

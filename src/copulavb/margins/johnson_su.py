@@ -38,6 +38,6 @@ def _scores(block: Pointer, shapes: Pointer) -> None:
 JOHNSON_SU = MarginFamily(
     "johnson-su",
     _scores,
-    shape_priors=((0.0, 0.7), (-0.6, 0.5)),
+    shape_priors=((0.0, 0.55), (-0.6, 0.4)),
     start=lambda skewness: (0.8 * math.tanh(0.6 * skewness), -0.9),
 )

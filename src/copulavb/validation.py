@@ -93,7 +93,7 @@ def check_rows(X: Any) -> np.ndarray:
         raise ValueError(f"X must have exactly 2 columns, but it has {shape[1]}. Select two.")
     if shape[0] == 0:
         raise ValueError("X has 0 rows. Pass some data.")
-    table = X if hasattr(X, "iloc") else np.asarray(X)
+    table: Any = X if hasattr(X, "iloc") else np.asarray(X)
     rows = np.empty(shape, order="F")
     for j in range(2):
         column = table.iloc[:, j] if hasattr(X, "iloc") else table[:, j]

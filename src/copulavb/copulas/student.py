@@ -12,13 +12,12 @@ import math
 
 import numpy as np
 from numba import carray
-from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.polynomial import chebyshev
 from numpy.polynomial.polynomial import polyvander
 from scipy.special import betaincinv, ndtr
 
 from copulavb.copulas.family import CopulaFamily
-from copulavb.numerics.compiling import Pointer, at, inlined, kernel
+from copulavb.numerics.compiling import Pointer, at, inlined, kernel, to_fixed_tuple
 from copulavb.numerics.elementary import expm1, log, polynomial
 from copulavb.numerics.layout import (
     BLOCK,

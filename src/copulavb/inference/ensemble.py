@@ -48,7 +48,7 @@ def deviation(problem: Problem, gaussian: Gaussian, rng: np.random.Generator) ->
     points = gaussian.points(np.outer([0, 1, -1], standard))
     centre, ahead, behind = (objective(theta, 0)[0] for theta in points)
     excess = (2 * centre - ahead - behind) / (standard @ standard)
-    return standard / max(excess, 1.0) ** 0.5
+    return standard / np.sqrt(max(float(excess), 1.0))
 
 
 def tau_intervals(best: Member, others: list[Member]) -> np.ndarray:

@@ -18,7 +18,7 @@ from copulavb.inference.starts import (
     merged_starts,
 )
 from copulavb.margins.johnson_su import JOHNSON_SU
-from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE, LOGIT
+from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE, LOCATION, LOG_SCALE, LOGIT, SHAPE
 
 
 class Start(NamedTuple):
@@ -75,17 +75,17 @@ def _assemble(
 ) -> Start:
     """Add clusters shaped like the Gaussians, in families loose enough to bend to the rows."""
     margins = problem.choices.margins
-    kind = Kind(
-        *[JOHNSON_SU.name if len(margins) > 1 else margins[0]] * 2, *problem.choices.copulas[0]
-    )
+    margin = JOHNSON_SU.name if len(margins) > 1 else margins[0]
+    kind = Kind(margin, margin, *problem.choices.copulas[0])
     new = np.zeros((len(gaussians), CLUSTER_WIDTH))
     new[:, LOGIT] = np.log(weight * gaussians[:, WEIGHT])
     scales = np.sqrt(gaussians[:, VARIANCES])
     for column in range(2):
         if kind.margin(column).adjustable:
-            margin = new[:, margin_slots(column)]
-            margin[:, 0], margin[:, 1] = gaussians[:, MEANS][:, column], np.log(scales[:, column])
-            margin[:, 2:] = kind.margin(column).start(0.0)
+            own = new[:, margin_slots(column)]
+            own[:, LOCATION] = gaussians[:, MEANS][:, column]
+            own[:, LOG_SCALE] = np.log(scales[:, column])
+            own[:, SHAPE:] = kind.margin(column).start(0.0)
     tau = 2 / np.pi * np.arcsin(gaussians[:, COVARIANCE] / scales.prod(axis=1))
     new[:, DEPENDENCE] = np.arctanh(tau)
     parameters = np.concatenate([kept, new])

@@ -91,7 +91,9 @@ class Objective:
             value, gradient, information = self._likelihood(self._parts[0], theta, order)
         else:
             terms = self._map(lambda part: self._likelihood(part, theta, order), self._parts)
-            value, gradient, information = map(sum, zip(*terms, strict=True))
+            value, gradient, information = (
+                sum(each[1:], each[0]) for each in zip(*terms, strict=True)
+            )
         value += add_log_prior(theta, self._table, self._place, gradient, information)
         return value + self._constant, gradient, information
 

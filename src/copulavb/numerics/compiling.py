@@ -10,6 +10,7 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, register_jitable
+from numba.np.unsafe import ndarray
 
 Pointer = Any  # to float64; exists only inside compiled code
 
@@ -36,7 +37,7 @@ summing: Callable[[Callable[..., Any]], Callable[..., Any]] = register_jitable(
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile on first call, cache on disk and release the GIL."""
     function.__qualname__ += f"_{_DIGEST}"
-    return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
 
 
 def kernel(function: Callable[[Pointer, Pointer], None]) -> Callable[[], int]:
@@ -46,7 +47,7 @@ def kernel(function: Callable[[Pointer, Pointer], None]) -> Callable[[], int]:
     """
     function.__qualname__ += f"_{_DIGEST}"
     build = numba.cfunc(types.void(_POINTER, _POINTER), cache=True, **_OPTIONS)
-    built = cache(lambda: build(function))
+    built: Any = cache(lambda: build(function))
     return lambda: built().address
 
 
@@ -76,3 +77,5 @@ call_kernel: Any = _call
 # at(source, count) points `count` values into a pointer or a contiguous float64 array. It does
 # not keep an array alive, so the array must be an argument or be used again later.
 at: Any = _offset
+# to_fixed_tuple(array, length) gives values that a loop can keep in registers.
+to_fixed_tuple: Any = ndarray.to_fixed_tuple

@@ -33,7 +33,7 @@ def _fit_mills_ratio() -> tuple[float, ...]:
 
     domain = [(4 - LARGEST_SCORE) / (4 + LARGEST_SCORE), 1]
     series = np.polynomial.Chebyshev.interpolate(scaled_tail, 17, domain)
-    return tuple(series.convert(kind=np.polynomial.Polynomial).coef.tolist())
+    return tuple(series.convert(kind=np.polynomial.Polynomial).coef.astype(float).tolist())
 
 
 _MILLS_SERIES = _fit_mills_ratio()

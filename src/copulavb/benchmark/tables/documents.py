@@ -19,6 +19,7 @@ _BLOCK = re.compile(r"(<!-- generated from (\S+): (\S+) -->\n).*?(<!-- end gener
 _HEADLINE_COLUMNS = {
     "ARI: CVB": ("ari", "cvb"),
     "GMM": ("ari", "em-gmm"),
+    "GMM, CVB's search": ("ari", "cvb-gaussian"),
     "GMM, default start": ("ari", "em-gmm-default"),
     "oracle": ("ari", "oracle"),
     "KL from the truth: CVB": ("density", "cvb"),

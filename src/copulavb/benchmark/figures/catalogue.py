@@ -33,8 +33,9 @@ KINDS = {
     "copula-space": Kind(
         clusters.copula_space,
         "copula space",
-        "Rows as (u, v), with the fitted copula density at 0.5, 1.2, 2 and 4. Article 1's model "
-        "shares one pair of margins; the default model gives each cluster its own. First seed.",
+        "Rows as (u, v), each in a cluster drawn from its memberships, with the fitted copula "
+        "density at 0.5, 1.2, 2 and 4. Article 1's model shares one pair of margins; the default "
+        "model gives each cluster its own. First seed.",
     ),
     "fits": Kind(
         clusters.every_fit,

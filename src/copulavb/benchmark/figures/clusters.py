@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from copulavb.benchmark.figures.example import Example
 from copulavb.benchmark.figures.style import cluster_colours, panels
+from copulavb.diagnostics.fit import copula_sample
 
 _OUTSIDE = np.array([0.1, 0.5])  # the shares of the mass that lie outside the outlines
 _GREY = "#777777"
@@ -63,15 +64,19 @@ def copula_space(example: Example) -> Figure:
     u, v = np.meshgrid(*[np.linspace(0.005, 0.995, 100)] * 2)
     for ax, (name, clusters) in zip(axes, views, strict=False):
         model = models[name]
-        labels, summary = model.predict(example.X), model.summary()
-        shown = np.isin(labels, clusters)
-        uv, tints = model.copula_coordinates(example.X)[shown], example.tints(model)[labels[shown]]
-        ax.scatter(*uv.T, s=5, c=tints, alpha=0.7, linewidths=0, rasterized=True)
+        rows = copula_sample(model, example.X)
+        rows = rows[rows["cluster"].isin(clusters)]
+        tints = example.tints(model)[rows["cluster"]]
+        ax.scatter(rows["u"], rows["v"], s=5, c=tints, alpha=0.7, linewidths=0, rasterized=True)
         copulas = [model.mixture_.components[k].bicop() for k in clusters]
         densities = [copula.pdf(np.column_stack([u.ravel(), v.ravel()])) for copula in copulas]
         density = np.average(densities, axis=0, weights=model.weights_[clusters]).reshape(u.shape)
         ax.contour(u, v, density, [0.5, 1.2, 2, 4], colors=example.colours[name], linewidths=0.9)
-        what = "margins shared by all" if name in pooled else _describe(summary.loc[clusters[0]])
+        what = (
+            "margins shared by all"
+            if name in pooled
+            else _describe(model.summary().loc[clusters[0]])
+        )
         ax.set(title=f"{name}\n{what}", xlabel="u", ylabel="v", xlim=(0, 1), ylim=(0, 1))
         ax.label_outer()
     return figure

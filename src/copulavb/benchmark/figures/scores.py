@@ -50,7 +50,7 @@ def choice_of_k(results: Results, colours: Colours, dataset: str) -> Figure:
             ax.set_yscale("symlog", linthresh=10)
             ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         ax.set_ylim(bottom=0)
-    axes[0].set_ylabel("shortfall from the method's best K")
+    axes[0].set_ylabel("shortfall from the best K")
     for (label, gap), style in zip(_RHO_GAPS.items(), (":", "--"), strict=True):
         axes[-1].axhline(gap, color=INK, linewidth=0.7, linestyle=style, label=label)
     add_legend(figure)

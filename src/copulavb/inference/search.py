@@ -25,7 +25,8 @@ _SAME_BASIN, _SAME_MODE = 0.93, 0.97  # agreement of two labellings
 _HOPELESS = 15.0  # behind the best mode with as many clusters
 _CLOSE = 6.0  # behind the best K
 _TO_COME = 3.0, 8.0  # what choosing a new cluster's families gains: usually, and at most
-_SWALLOWING = 9.0  # the price of explaining a wanted cluster away by bending another's margins
+_DOUBT = 9.0  # granted to the wanted K against one cluster with two flexible margins
+_DOUBTFUL_ROWS = 600  # with more rows than this, the evidence is doubted less
 
 
 @dataclass(eq=False)
@@ -60,15 +61,16 @@ class Search:
         return self.optima[count][0].fit.evidence if self.optima[count] else -np.inf
 
     def best_count(self) -> int:
+        """The most probable K, or the wanted K if flexible margins may have swallowed a cluster."""
         everything = (optimum for found in self.optima.values() for optimum in found)
-        return len(max(everything, key=self._merit).fit.kinds)
-
-    def _merit(self, optimum: Optimum) -> float:
-        kinds = optimum.fit.kinds
-        missing = self._most - len(kinds) if self._given else 0
-        plain = self.problem.choices.margins[0]
+        best = max(everything, key=lambda optimum: optimum.log_posterior)
+        kinds, plain = best.fit.kinds, self.problem.choices.margins[0]
+        if not self._given or not self.optima[self._most]:
+            return len(kinds)
         bent = sum(name != plain for kind in kinds for name in kind[:2]) / (2 * len(kinds))
-        return optimum.log_posterior - _SWALLOWING * bent * missing / len(kinds)
+        doubt = _DOUBT * bent / len(kinds) * min(1, _DOUBTFUL_ROWS / len(self.problem.rows))
+        close = self.optima[self._most][0].log_posterior + doubt > best.log_posterior
+        return self._most if close else len(kinds)
 
     def from_nothing(self) -> None:
         if not (self._given and self._descend()):

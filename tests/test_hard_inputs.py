@@ -254,6 +254,12 @@ def test_spare_clusters_beside_three_get_next_to_no_weight(asked):
     assert_same_clusters(model.predict(X), LABELS, 0.95)
 
 
+@pytest.mark.parametrize("law", ["gamma", "standard_t"])
+def test_one_skewed_or_heavy_cluster_is_not_cut_up_to_fill_spare_ones(rng, law):
+    model = fit_soundly(getattr(rng, law)(4, size=(600, 2)), 4)
+    assert model.weights_[1:].sum() < 0.03
+
+
 TABLE = pd.DataFrame(X, columns=["wind", "power"])
 REFUSED = {
     "constant column": (TABLE.assign(power=2.5), "'power' is constant"),

@@ -78,9 +78,6 @@ def sweep(results: Results, colours: Colours, name: str) -> Figure:
             draw(panel, rival, [results.lead(point, first, rival, metric) for point in points])
         axes[panel].axhline(0, color=INK, linewidth=0.6)
         axes[panel].set_title(f"{first}'s lead in {results.metrics[metric].label}")
-    # Small samples give Gaussian mixtures huge losses, which would flatten the rest.
-    axes[2].set_yscale("symlog", linthresh=0.1)
-    axes[2].yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     for ax in axes:
         ax.set_xscale("log" if values[0] and values[-1] > 10 * values[0] else "linear")
         ax.set_xticks(values, [f"{value:g}" for value in values])

@@ -1,6 +1,7 @@
 """Files as people save them give the clean file's numbers, or a message that names the cause."""
 
 import datetime
+import re
 
 import numpy as np
 import openpyxl
@@ -39,6 +40,10 @@ SAME = {
     "quoted decimal commas": text("x,y", '"{a}","{b}"', comma),
     "tabs": text("x\ty", "{a}\t{b}", comma),
     "spaces": text("x  y", "  {a}   {b}"),
+    "commented header": text("# x y", "{a} {b}"),
+    "commented header, no gap": text("#x y ", "{a} {b} "),
+    "counter named #": text("# x y", "{i} {a} {b}"),
+    "names with digits": text("site,day,x,y", "site {i},{i:02}.01.2024,{a},{b}"),
     "byte-order mark": "\ufeff" + text('"x","y"'),
     "windows line ends": text().replace("\n", "\r\n"),
     "old mac line ends": text().replace("\n", "\r"),
@@ -80,6 +85,14 @@ REFUSED = {
     "an id is no measurement": (text("id,x,y", "{i},{a},{b} kW"), "'y' holds '-2.25 kW'"),
     "units row": (text("x,y\nkW,hPa"), "rows 1 and 2 could both be the header"),
     "one column": (text("x", "{a}"), "two columns of measurements are needed"),
+    "a name with a space": (text("x y z", "{a} {b}"), "row 1, has more words"),
+    "a gap among spaces": (text("x y", "{a} {b}") + "  1.5\n", "row 12 has too few cells"),
+    "percentages": (text("t,x,y", "{i}00,{a},{b}%"), "from 't', 'x', 'y'; 'y' holds '-2.25%'"),
+    "currency": (text("t,x,y", "{i}00,{a},EUR {b}"), "'y' holds 'EUR -2.25'"),
+    "mostly errors": (text("t,x,y", "{i}00,{a},ERR") + "7,1,2\n", "'y' holds 'ERR'"),
+    "one column of decimal commas": ("0,13\n-0,64\n2\nNA\n", "comma in '0,13' could be"),
+    "the same with a name": ("x\n0,13\n0,64\n", "comma in '0,13' could be"),
+    "decimal commas among spaces": ("x y\n0,13 1,5\n0,64 2,5\n", "could be a decimal mark"),
     "empty": ("", "no rows"),
     "header only": ("x,y\n", "no rows"),
     "not UTF-8": (text("Höhe,y").encode("cp1252"), "--encoding"),
@@ -148,6 +161,81 @@ def test_a_totals_row_is_not_data(read):
     table = read(text("day,x,y", "d{i},{a},{b}") + "Summe,{},{}\n".format(*VALUES.sum(axis=0)))
     np.testing.assert_array_equal(table.frame(), VALUES)
     assert "row 12" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "Total,2492,8.25\nMean,249.2,0.83\n",
+        "Average,249,0.8\nMax,1234.5,4.75\nTotal:,2492,8.25\n",
+        "Total,2492,8.25\nSource: the meter,,\n",
+        "Total,2492,0.83\n",
+        "Mittel,249.2,0.83\nSumme,2492,8.25\n",
+    ],
+)
+def test_every_summary_row_at_the_foot_is_left_out(read, foot):
+    table = read(text("day,x,y", "d{i},{a},{b}") + foot)
+    np.testing.assert_array_equal(table.frame(), VALUES)
+    assert "summing up" in table.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("above", "last", "noted"),
+    [("good", "average", 1), ("average", "average", 0), ("a", "total", 1)],
+)
+def test_a_grade_is_not_a_summary(read, above, last, noted):
+    table = read(text("grade,x,y", above + ",{a},{b}") + f"{last},2.5,3.5\n")
+    assert table.complete.all()
+    assert len(table.notes) == noted
+
+
+@pytest.mark.parametrize("header", ["# a b c", "#a b c", "# made by a script today\n# a b c"])
+def test_a_comment_mark_does_not_shift_the_names(read, header):
+    np.testing.assert_array_equal(read(text(header, "{a} {b} 7.5"), "a", "b").values, VALUES)
+
+
+def test_a_name_with_a_space_needs_quotes(read):
+    with pytest.raises(ValueError, match="put quotes"):
+        read(text("Wind speed  Power  Temp", "{a} {b} 7.5"), "Wind", "Power")
+    table = read(text('"Wind speed"  Power  Temp', "{a} {b} 7.5"), "Wind speed", "Power")
+    np.testing.assert_array_equal(table.values, VALUES)
+
+
+@pytest.mark.parametrize(
+    ("given", "cell", "spell"),
+    [
+        ("-999,9", "-999,90", comma),
+        ("-999.9", "-999,90", comma),
+        ("-999,9", "-999.90", str),
+        ("1e30", "1.00E+30", str),
+    ],
+)
+def test_missing_numbers_are_compared_as_numbers(read, given, cell, spell):
+    table = read(text("x;y", "{a};{b}", spell) + f"{cell};1\n", missing=[given])
+    np.testing.assert_array_equal(table.frame(), VALUES)
+
+
+def test_whole_numbers_without_a_header_can_be_vouched_for(read):
+    assert read("0,13\n0,64\n", decimal=".").values.tolist() == [[0, 13], [0, 64]]
+
+
+@pytest.mark.parametrize(
+    ("top", "columns"), [("site,NA,NA", ()), ("-,kW,m/s2", "xy"), ("a,b,c\n,1/s,", "xy")]
+)
+def test_a_row_without_numbers_under_the_header_is_left_out(read, top, columns):
+    table = read(text("d,x,y\n" + top, "d{i},{a},{b}"), *columns)
+    np.testing.assert_array_equal(table.frame(), VALUES)
+    assert re.search(r"Left out.*rows? 2", table.notes[0])
+
+
+@pytest.mark.parametrize(("separator", "mark", "other"), ["\t.,", ";,."])
+def test_hundreds_beside_three_decimals_are_ambiguous(read, separator, mark, other):
+    content = f"x y\n960 5\n1{mark}038 7\n985 4\n".replace(" ", separator)
+    with pytest.raises(ValueError, match=r"'1.038' could have.*--decimal"):
+        read(content)
+    assert read(content, decimal=other).values[:, 0].tolist() == [960, 1038, 985]
+    assert read(content, decimal=mark).values[1, 0] == 1.038
+    assert read(content.replace("960", "0").replace("985", "2")).values[1, 0] == 1.038
 
 
 def test_a_workbook(tmp_path):

@@ -10,11 +10,12 @@ from copulavb.files.sources import Row
 
 _TITLE = re.compile(r"^#|:|\b(19|20)\d\d\b")
 _DATA = re.compile(r"\W*\d+(?:\W+\d+)+\W*")  # A date, or a number spelt like (1.5).
+_FIGURE = re.compile(r"(?<![a-zA-Z^])(?<![a-zA-Z^]-)\d(?!/)")  # Not the digit in m2, s-1 or 1/s.
 
 
 def name_key(name: str) -> str:
     """A name without the differences that people do not see or mean."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().lstrip("'").split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().lstrip("'#").split())
 
 
 def numeric_share(cells: Sequence[str], missing: Collection[str]) -> float:
@@ -36,6 +37,10 @@ def find_header(
     def numbers(row: Row) -> int:
         return sum(is_number(row[j]) for j in numeric)
 
+    def unmeasured(row: Row) -> bool:
+        cells = [row[j] for j in numeric]
+        return any(cells) and all(is_missing(cell, missing) for cell in cells)
+
     def header_at(i: int) -> tuple[Row, int]:
         return rows[i][: len(head[i])], i + 1
 
@@ -55,6 +60,7 @@ def find_header(
         i: sum(map(bool, row))
         for i, row in enumerate(rows[:first])
         if not numbers(row)
+        and not unmeasured(row)
         and not any(map(_DATA.fullmatch, row))
         and not all(is_missing(cell, missing) for cell in row)
     }
@@ -73,6 +79,21 @@ def find_header(
             "name the two columns with --columns"
         )
     return header_at(last)
+
+
+def spaced_header(header: Row, below: list[Row]) -> Row:
+    """The names in a header that spaces separate, without the # that makes it a comment."""
+    names = header[:-1] if header[-1:] == [""] else header  # left by a space at the line's end
+    width = max((sum(map(bool, row)) for row in below), default=0)
+    if names[:1] == ["#"]:
+        return names[1:] if len(names) > width else names
+    return [name.removeprefix("#") for name in names[:1]] + names[1:]
+
+
+def are_units(cells: Sequence[str], missing: Collection[str]) -> bool:
+    """Whether cells under the header are words, such as kW and m/s2, and not spoilt numbers."""
+    worded = not all(is_missing(cell, missing) for cell in cells)
+    return worded and not any(map(_FIGURE.search, cells))
 
 
 def _names_by_number(row: Row, below: list[Row], numeric: list[int]) -> bool:

@@ -1,10 +1,9 @@
 """Two columns of numbers from a CSV, TSV or Excel file, as people really save them."""
 
-import re
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,9 +12,27 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from copulavb.files.layout import column_names, find_header, name_key, numeric_share
-from copulavb.files.numbers import MISSING, decimal_mark, groups_thousands, is_number, plain_numbers
+from copulavb.files.layout import (
+    are_units,
+    column_names,
+    find_header,
+    name_key,
+    numeric_share,
+    spaced_header,
+)
+from copulavb.files.numbers import (
+    MISSING,
+    could_be_decimal_commas,
+    decimal_mark,
+    groups_thousands,
+    is_missing,
+    is_number,
+    looks_numeric,
+    missing_numbers,
+    plain_numbers,
+)
 from copulavb.files.sources import HEAD_ROWS, Row, open_source
+from copulavb.files.totals import find_totals
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,7 +40,7 @@ if TYPE_CHECKING:
 _BATCH_ROWS = 500  # more lists alive at once would keep the garbage collector busy
 _BATCHES_A_CHUNK = 100
 _SAMPLE_CELLS = 1_000
-_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+_UNITS_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -69,21 +86,29 @@ def read_table(
         source = open_source(Path(path), encoding, sheet)
         head = list(islice(source.rows, HEAD_ROWS))
         header, start = find_header(head, columns, absent)
+        if source.separator == " ":
+            header = spaced_header(header, head[start:])
+        if source.separator == "," and not header and decimal != ".":
+            _check_commas_separate(head[start:], absent)
         rows = chain(head[start:], source.rows)
         cells, row_numbers = _gather(rows, header, start + 1, source.separator)
 
         if columns is None:
             columns = _numeric_pair(cells, absent, label and find_column(cells, label))
         first, second = _find_pair(cells, columns)
-        sample = _sample(cells[first]) + _sample(cells[second])
-        mark = decimal or decimal_mark(sample, source.separator)
-        stated = decimal is not None or groups_thousands(sample)
-        values = np.empty((len(cells), 2))
+        samples = [_sample(cells[name], absent) for name in (first, second)]
+        mark = decimal or decimal_mark(samples, source.separator)
+        stated = decimal is not None or groups_thousands(chain(*samples))
+        units = _units_rows(cells.select([first, second]), absent) if header else 0
+        values = np.full((len(cells), 2), np.nan)
         for j, name in enumerate((first, second)):
             plain = plain_numbers(cells[name], mark, stated)
-            values[:, j] = _values(cells[name], plain, absent, name, row_numbers)
+            values[units:, j] = _values(
+                cells[name][units:], plain[units:], absent, name, row_numbers[units:]
+            )
             text = pc.coalesce(plain, cells[name])
             cells = cells.set_column(cells.column_names.index(name), name, text)
+        values[np.isin(values, missing_numbers(absent, mark, stated))] = np.nan
         if not _complete(values).any():
             raise ValueError(f"no row has a number in both {first!r} and {second!r}")
     except ValueError as error:
@@ -99,15 +124,23 @@ def read_table(
         for name in (first, second)
         if _counts_rows(cells[name])
     ]
-    incomplete = row_numbers[~_complete(values)]
+    if units:
+        notes.append(f"Left out {_some_rows(row_numbers[:units])}, taken for units or a remark.")
+    incomplete = row_numbers[units:][~_complete(values[units:])]
     if len(incomplete):
         notes.append(
             f"Left out {len(incomplete):,} of {len(values):,} rows with a missing or infinite "
             f"value ({_some_rows(incomplete)})."
         )
-    if _ends_with_total(cells, values):
-        values[-1] = np.nan
-        notes.append(f"Left out row {row_numbers[-1]}, which sums up the rows above it.")
+    totals, labelled = find_totals(cells, (first, second), values)
+    if len(totals):
+        values[totals] = np.nan
+        notes.append(f"Left out {_some_rows(row_numbers[totals])}, summing up the rows above.")
+    if len(labelled):
+        notes.append(
+            f"Kept {_some_rows(row_numbers[labelled])} as data: the label suggests a total or "
+            "an average, but the numbers do not."
+        )
     return Table(cells, (first, second), values, row_numbers, tuple(notes))
 
 
@@ -170,6 +203,8 @@ def _gather(
     occupied = np.logical_or.reduce(filled)
     if not occupied.any():
         raise ValueError("there are no rows of data")
+    if separator == " ":
+        _check_no_shortfall(occupied & ~filled[kept[-1]], occupied, first_number, bool(header))
     if separator and len(kept) == 2:
         # With no other column, a bare separator amid the data is a row with both values missing.
         last = np.flatnonzero(occupied)[-1]
@@ -199,6 +234,39 @@ def _check_no_overflow(
         )
 
 
+def _check_no_shortfall(
+    short: np.ndarray, occupied: np.ndarray, first_number: int, headed: bool
+) -> None:
+    """Spaces cannot show which cell is absent, so every row needs as many as there are names."""
+    if headed and np.array_equal(short, occupied):
+        raise ValueError(
+            f"the header, row {first_number - 1}, has more words than the rows have cells; "
+            "put quotes around names that hold a space, or delete the row if it is a title"
+        )
+    if short.any():
+        raise ValueError(
+            f"row {first_number + short.argmax()} has too few cells, and spaces do not show "
+            "which is absent; write NA in its place"
+        )
+
+
+def _check_commas_separate(rows: list[Row], missing: Collection[str]) -> None:
+    lines = [line for line in map(",".join, rows) if not is_missing(line, missing)]
+    if could_be_decimal_commas(lines):
+        example = next(line for line in lines if "," in line)
+        raise ValueError(
+            f"the comma in {example.strip()[:40]!r} could be a decimal mark; if it separates two "
+            "columns, add a header with two names or give --decimal point; if not, two columns "
+            "are needed, with semicolons between them"
+        )
+
+
+def _units_rows(pair: pa.Table, missing: Collection[str]) -> int:
+    """How many rows under the header hold words in place of both numbers."""
+    top = (list(row.values()) for row in pair.slice(0, _UNITS_ROWS).to_pylist())
+    return len(list(takewhile(lambda row: are_units(row, missing), top)))
+
+
 def _filled(cells: pa.ChunkedArray) -> np.ndarray:
     return pc.not_equal(pc.utf8_trim_whitespace(cells), "").to_numpy()
 
@@ -207,28 +275,37 @@ def _complete(values: np.ndarray) -> np.ndarray:
     return np.isfinite(values[:, 0]) & np.isfinite(values[:, 1])
 
 
-def _sample(cells: pa.ChunkedArray) -> list[str]:
-    """Filled cells from the whole length of a column."""
-    filled = np.flatnonzero(_filled(cells))
-    return [cells[i].as_py() for i in filled[:: len(filled) // _SAMPLE_CELLS + 1]]
+def _sample(cells: pa.ChunkedArray, missing: Collection[str]) -> list[str]:
+    """Cells that are not missing, from the whole length of a column."""
+    present = np.flatnonzero(~_absent(cells, missing))
+    return [cells[i].as_py() for i in present[:: len(present) // _SAMPLE_CELLS + 1]]
+
+
+def _absent(cells: pa.ChunkedArray, missing: Collection[str]) -> np.ndarray:
+    text = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    return pc.is_in(text, pa.array(list(missing))).to_numpy()
 
 
 def _numeric_pair(cells: pa.Table, missing: Collection[str], label: str | None) -> list[str]:
-    samples = {name: _sample(cells[name]) for name in cells.column_names if name != label}
+    samples = {name: _sample(cells[name], missing) for name in cells.column_names if name != label}
     numeric = [name for name, sample in samples.items() if numeric_share(sample, missing) > 0.5]
     measured = [name for name in numeric if not _counts_rows(cells[name])]
-    if len(measured) == 2:
+    partly = [n for n in samples if n not in numeric and any(map(looks_numeric, samples[n]))]
+    if len(measured) == 2 and not partly:
         return measured
     if len(numeric) == len(samples) == 2:
         return numeric
-    if len(numeric) > 2:
-        raise ValueError(f"choose two columns with --columns, from {_listed(numeric)}")
-    others = [
-        f"{name!r} holds {text[:40]!r}"
-        for name, sample in samples.items()
-        for text in [next((cell for cell in sample if not is_number(cell)), "")]
-        if name not in numeric
-    ]
+
+    def holds(name: str) -> str:
+        text = next((cell for cell in samples[name] if not is_number(cell)), "")
+        return f"{name!r} holds {text[:40]!r}"
+
+    if len(numeric) > 2 or len(measured) == 2:
+        raise ValueError(
+            f"choose two columns with --columns, from {_listed(numeric + partly)}"
+            + "".join(f"; {holds(name)}, which is not a number" for name in partly[:6])
+        )
+    others = [holds(name) for name in samples if name not in numeric]
     found = _listed(numeric) or "none"
     cure = "; if those are the two, name them with --columns" if len(numeric) == 2 else ""
     raise ValueError(
@@ -253,8 +330,7 @@ def _values(
     row_numbers: np.ndarray,
 ) -> np.ndarray:
     """A column's numbers, with NaN for missing cells; raises on any other cell."""
-    text = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
-    absent = pc.is_in(text, pa.array(list(missing))).to_numpy()
+    absent = _absent(cells, missing)
     unreadable = np.flatnonzero(plain.is_null().to_numpy() & ~absent)
     if len(unreadable):
         cell = cells[unreadable[0]].as_py().strip()
@@ -268,20 +344,7 @@ def _values(
             f"row {row_numbers[unreadable[0]]}, column {name!r}: {cell[:60]!r} is not a number"
             f"{more}; correct the cell, or {cure}"
         )
-    values = plain.cast(pa.float64()).to_numpy()
-    sentinels = [float(text) for text in missing if re.fullmatch(r"[+-]?\d+\.?\d*", text)]
-    return np.where(absent | np.isin(values, sentinels), np.nan, values)
-
-
-def _ends_with_total(cells: pa.Table, values: np.ndarray) -> bool:
-    last = values[-1]
-    if len(values) < 5 or not np.isfinite(last).all():
-        return False
-    if any(_TOTAL.fullmatch(column[-1].as_py().strip()) for column in cells.columns):
-        return True
-    with np.errstate(over="ignore", invalid="ignore"):
-        sums = np.nansum(values[:-1], axis=0)
-    return bool(last.all() and np.allclose(last, sums, rtol=1e-9, atol=0))
+    return np.where(absent, np.nan, plain.cast(pa.float64()).to_numpy())
 
 
 def _some_rows(numbers: np.ndarray) -> str:

@@ -85,6 +85,13 @@ def test_awkward_data_gets_a_whole_report(tmp_path, name, settings):
     assert ("Not checked" in text) == (name == "three rows")
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("stray", [1e149, 1.7e308])
+def test_a_huge_value_overflows_nothing(tmp_path, stray):
+    text = words(report(tmp_path, np.vstack([clustered(60), [stray, stray]]), n_components=2))
+    assert ("cannot be fitted to values beyond" in text) == (stray > 1e150)
+
+
 @pytest.mark.parametrize("name", [name for name in vars(plots) if name.startswith("plot_")])
 def test_a_plot_draws_on_the_axes_it_is_given(name):
     model, ax = CopulaVB(2).fit(clustered()), Figure().subplots()

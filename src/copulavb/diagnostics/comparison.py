@@ -20,6 +20,7 @@ _FOLDS = 3
 _FEWEST_ROWS = 30
 _TOLERANCE = 1e-4  # nats a row
 _MOST_GAUSSIANS = 12
+_LARGEST = 1e150  # Variances are sums of squares.
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ def held_out_comparison(
     rows = subsample(model_rows(model, X), max_rows, random_state)
     if len(rows) < _FEWEST_ROWS:
         raise ValueError(f"the comparison needs {_FEWEST_ROWS} rows, and there are {len(rows)}")
+    if np.abs(rows).max() > _LARGEST:
+        raise ValueError(f"a Gaussian mixture cannot be fitted to values beyond {_LARGEST:g}")
     block = blocks(len(rows))
     scores = np.empty((len(rows), 2))
     refit = clone(model).set_params(n_components=int(np.count_nonzero(model.weights_)), verbose=0)
@@ -74,7 +77,7 @@ def held_out_comparison(
     gains = scores[:, 0] - scores[:, 1]
     residuals = np.bincount(block, gains - gains.mean())
     df = len(residuals) - 1
-    error = np.sqrt(residuals @ residuals * (df + 1) / df) / len(rows)
+    error = np.hypot.reduce(residuals) * np.sqrt((df + 1) / df) / len(rows)
     reach = stats.t.ppf(0.5 + LEVEL / 2, df) * error
     return HeldOut(
         rows=len(rows),

@@ -390,3 +390,22 @@ def test_kernel_margins_need_memory_linear_in_rows():
     tracemalloc.stop()
     assert np.isfinite(scores).all()
     assert peak < 400 * len(data)
+
+
+def test_a_distant_cluster_of_whole_numbers_is_no_heap_of_strays(rng):
+    rows = np.round(rng.normal([20, 50], [2, 3], (5000, 2)))
+    rows[:200] = np.round(rng.normal([60, 50], 1, (200, 2)))
+    assert_same_clusters(fit_soundly(rows).predict(rows), np.arange(5000) < 200)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_cluster_covers_both_of_two_blobs(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(size=(500, 2)) + 6 * rng.integers(2, size=(500, 1))
+    gaussian = -1 - np.log(2 * np.pi) - np.linalg.slogdet(np.cov(rows.T))[1] / 2
+    assert fit_soundly(rows, 1).score(rows) > gaussian - 0.01
+
+
+def test_independence_on_many_rows_has_an_interval(rng):
+    table = fit_soundly(rng.normal(size=(13_000, 2)), 1).summary()
+    assert 0.01 < table.tau_high[0] - table.tau_low[0] < 0.03

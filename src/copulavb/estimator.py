@@ -157,9 +157,9 @@ class CopulaVB(DensityMixin, BaseEstimator):
         validate_data(self, X, reset=False, skip_check_array=True)
         return rows
 
-    def _clusters(self) -> Mixture:
+    def _for_tails(self) -> Mixture:
         check_is_fitted(self)
-        return self.predictive_.without_strays()
+        return self.predictive_.for_tails
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Each row's most probable cluster."""
@@ -247,20 +247,20 @@ class CopulaVB(DensityMixin, BaseEstimator):
 
     def conditional_cdf(self, values: ArrayLike, given: ArrayLike, given_column: int = 0) -> Any:
         """P(the other column <= values), given the value of `given_column` (0 or 1)."""
-        return conditional.cdf(self._clusters(), values, given, given_column)
+        return conditional.cdf(self._for_tails(), values, given, given_column)
 
     def conditional_quantile(
         self, probabilities: ArrayLike, given: ArrayLike, given_column: int = 0
     ) -> Any:
         """Quantiles of the other column, given the value of `given_column` (0 or 1)."""
-        return conditional.quantile(self._clusters(), probabilities, given, given_column)
+        return conditional.quantile(self._for_tails(), probabilities, given, given_column)
 
     def conditional_sample(
         self, n_samples: int, given: ArrayLike, given_column: int = 0
     ) -> np.ndarray:
         """Draws of the other column, given the value of `given_column` (0 or 1)."""
         count = validation.check_count("n_samples", n_samples)
-        return conditional.sample(self._clusters(), count, given, given_column, self._rng())
+        return conditional.sample(self._for_tails(), count, given, given_column, self._rng())
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model as versioned JSON."""

@@ -1,6 +1,6 @@
 """The map between the data's units and the working units in which the model lives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from copulavb.margins.pooled import KernelAxis
 
 _FARTHEST = 1e300
+NO_CELLS = np.empty((0, 2))
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,21 @@ Axis = ScaledAxis | KernelAxis
 @dataclass(frozen=True)
 class Frame:
     axes: tuple[Axis, Axis]
+    # For each column, its common tied values in order, and the widths of their rounding cells.
+    cells: tuple[np.ndarray, np.ndarray] = field(default_factory=lambda: (NO_CELLS, NO_CELLS))
+
+    def past_ties(self, column: int, x: np.ndarray, sign: int) -> np.ndarray:
+        """Move thresholds to the edge of their rounding cell, so that "beyond" is strict.
+
+        A sign of 1 asks about values below.
+        """
+        values, widths = self.cells[column].T
+        if not len(values):
+            return x
+        nearest = np.searchsorted(values[:-1] / 2 + values[1:] / 2, x)
+        value, half = values[nearest], widths[nearest] / 2
+        side = np.where(x == value, -sign, np.sign(x - value))
+        return np.where(np.abs(x - value) < half, value + side * half, x)
 
     def forward_column(self, column: int, x: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
         """One column's working values, held finite, and the logarithm of their slope."""

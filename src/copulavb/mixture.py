@@ -1,18 +1,22 @@
 """The distribution: weighted components and a background, seen in the data's own units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from copulavb import background
-from copulavb.component import Component, plan
+from copulavb.component import Component, Kind, margin_slots, plan
 from copulavb.frame import Frame
+from copulavb.numerics.layout import CLUSTER_WIDTH, SHAPE
 from copulavb.numerics.sweeps import fill_densities, workspace
 
 _SIGNS = {"lower": 1, "upper": -1}
-_TRACE = 1e-15  # of background, so that a condition out of every cluster's reach has an answer
+_TRACE = 1e-200  # of background, so that a condition out of every cluster's reach has an answer
+_BLURRED = Kind("normal", "normal", "independence")
+_BLUR, _LEAST_BLUR = 0.25, 0.5  # a stray's scale: a share of its distance, and at least
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,8 @@ class Mixture:
     components: tuple[Component, ...]
     weights: np.ndarray  # of the components, summing to one
     background_weight: float
+    # Training rows that the background took: two working values, and a share of all rows.
+    strays: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
 
     @classmethod
     def average(cls, mixtures: Sequence[Self]) -> Self:
@@ -33,9 +39,20 @@ class Mixture:
             float(np.mean([m.background_weight for m in mixtures])),
         )
 
-    def without_strays(self) -> Self:
-        """For tail and conditional queries, where the background would swamp the copulas."""
-        return replace(self, background_weight=min(self.background_weight, _TRACE))
+    @cached_property
+    def for_tails(self) -> "Mixture":
+        """With the strays that were seen, blurred, in place of the background.
+
+        The background's shape is a guess, and far in the tails it would swamp the copulas.
+        """
+        places, shares = self.strays[:, :2], self.strays[:, 2]
+        log_scales = np.log(np.maximum(_BLUR * np.abs(places), _LEAST_BLUR))
+        parameters = np.zeros((len(places), CLUSTER_WIDTH))
+        for j in range(2):
+            parameters[:, margin_slots(j)][:, :SHAPE] = np.c_[places[:, j], log_scales[:, j]]
+        components = self.components + tuple(Component(_BLURRED, each) for each in parameters)
+        weights = np.r_[self.weights * (1 - shares.sum()), shares]
+        return Mixture(self.frame, components, weights, _TRACE)
 
     def _sweep(self, y: np.ndarray, separate_logs: bool) -> np.ndarray:
         out = np.zeros((len(self.components) if separate_logs else 1, y.shape[1]))
@@ -74,13 +91,13 @@ class Mixture:
 
     def corner(self, points: np.ndarray, tails: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """For each row of `points`: P(both columns beyond it), and P(the first beyond it)."""
-        stray = self.without_strays().background_weight
         signs = _SIGNS[tails[0]], _SIGNS[tails[1]]
-        y, _ = self.frame.forward(points)
+        edges = [self.frame.past_ties(j, points[:, j], signs[j]) for j in range(2)]
+        y = self.frame.forward(np.column_stack(edges))[0].clip(-1e60, 1e60)  # no underflow
         first, second = (background.cdf(signs[j] * y[j]) for j in range(2))
-        total = stray * np.stack([first * second, first])
-        for weight, component in zip(self.weights, self.components, strict=True):
-            total += (1 - stray) * weight * np.stack(component.corner(y, signs))
+        total, mixture = _TRACE * np.stack([first * second, first]), self.for_tails
+        for weight, component in zip(mixture.weights, mixture.components, strict=True):
+            total += weight * np.stack(component.corner(y, signs))
         return total[0], total[1]
 
     def joint_tail(self, thresholds: Sequence[float], tails: Sequence[str]) -> float:

@@ -47,6 +47,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
             "components": [places[component] for component in mixture.components],
             "weights": mixture.weights,
             "background_weight": mixture.background_weight,
+            "strays": mixture.strays,
         }
         for mixture in mixtures
     )
@@ -58,6 +59,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         "settings": settings,
         "fit": {name: getattr(model, f"{name}_") for name in _FITTED},
         "axes": [_write_axis(axis) for axis in model.mixture_.frame.axes],
+        "cells": model.mixture_.frame.cells,
         "best": best,
         "predictive": predictive,
         "draws": draws,
@@ -104,7 +106,7 @@ def load(cls: type[_Model], path: str | PathLike[str]) -> _Model:
 
 def _restore(cls: Any, content: dict[str, Any]) -> Any:
     first, second = map(_read_axis, content["axes"])
-    frame = Frame((first, second))
+    frame = Frame((first, second), (_table(content["cells"][0], 2), _table(content["cells"][1], 2)))
     components = dict(enumerate(map(_read_component, content["components"])))
 
     def mixture(entry: dict[str, Any]) -> Mixture:
@@ -112,7 +114,7 @@ def _restore(cls: Any, content: dict[str, Any]) -> Any:
         weights, stray = _floats(entry["weights"], len(own)), float(entry["background_weight"])
         valid = abs(weights.sum() - 1) < 1e-9 and weights.min() >= 0 and 0 <= stray < 1
         _require(valid, "its weights are not shares of one")
-        return Mixture(frame, own, weights, stray)
+        return Mixture(frame, own, weights, stray, _table(entry["strays"], 3))
 
     model = cls(**content["settings"])
     model.mixture_, model.predictive_ = mixture(content["best"]), mixture(content["predictive"])
@@ -171,6 +173,10 @@ def _floats(values: Any, count: int) -> np.ndarray:
     valid = numbers.shape == (count,) and np.isfinite(numbers).all()
     _require(valid, f"a list does not hold {count} finite numbers")
     return numbers
+
+
+def _table(rows: Any, width: int) -> np.ndarray:
+    return np.array([_floats(row, width) for row in rows]).reshape(-1, width)
 
 
 def _plain(value: Any) -> Any:

@@ -12,7 +12,7 @@ from copulavb.inference.choices import Choices
 from copulavb.inference.ensemble import Member
 from copulavb.inference.objective import Kinds, Objective, Problem
 from copulavb.inference.optimiser import Fit, ascend
-from copulavb.inference.posterior import refine
+from copulavb.inference.posterior import Gaussian, refine
 from copulavb.inference.preparing import prepare
 from copulavb.inference.rows import Rows
 from copulavb.inference.search import Search
@@ -70,14 +70,22 @@ def fit(
     winner = search.optima[count][0]
     done()
     mode = ascend(Objective(problem, winner.fit.kinds), winner.fit.theta, 100)
+    modes = _with_dependence(problem, mode) if sampled else [mode]
+    mode = modes[0]
     done()
     strata = _strata(problem, mode, rng) if sampled else None
     posterior, trace, converged = refine(problem, strata, mode, settings.max_iter, settings.tol)
 
     best = Member(winner, posterior)
     others = [each for found in search.optima.values() for each in found if each is not winner]
-    members = [] if sampled else ensemble.members(problem, [winner, *others], posterior, rng)
-    draws, narrow_draws = _draws(search.problem, frame, members or [best] * ensemble.SIZE, rng)
+    if sampled:
+        members = [best] * ensemble.SIZE
+        rivals = [Member(winner, Gaussian.at_mode(rival)) for rival in modes[1:]]
+    else:
+        members = rivals = ensemble.members(problem, [winner, *others], posterior, rng)
+    draws, narrow_draws = _draws(search.problem, frame, members, rng)
+    strays = ensemble.strays(problem, mode, lambda chosen: frame.forward(X[chosen])[0], rng)
+    draws = [replace(draw, strays=each) for draw, each in zip(draws, strays[1:], strict=True)]
     mixture = _mixture(problem, frame, posterior.kinds, posterior.mean)
     order = np.argsort(-mixture.weights, kind="stable")
     components = tuple(mixture.components[k] for k in order)
@@ -87,9 +95,9 @@ def fit(
     done()
     return Result(
         mixture,
-        mixture if sampled else Mixture.average(narrow_draws),
+        replace(mixture if sampled else Mixture.average(narrow_draws), strays=strays[0]),
         draws,
-        ensemble.tau_intervals(best, members)[order],
+        ensemble.tau_intervals(best, rivals)[order],
         len(posterior.free) - 1 - normal,  # only the logits' differences count
         trace,
         converged,
@@ -117,6 +125,21 @@ def _search(problem: Problem, settings: Settings, rng: np.random.Generator) -> S
     second = on(_CHECK_ROWS)
     second.from_sample(first)
     return second
+
+
+def _with_dependence(problem: Problem, mode: Fit) -> list[Fit]:
+    """The mode, and one with no independent cluster, best first: a sample can miss a weak tau."""
+    plain = problem.choices.plain
+    kinds = tuple(
+        kind
+        if kind.oriented().family.tau_cap
+        else plain._replace(margin_1=kind[0], margin_2=kind[1])
+        for kind in mode.kinds
+    )
+    if kinds == mode.kinds:
+        return [mode]
+    rival = ascend(Objective(problem, kinds), mode.theta, 100)
+    return sorted([mode, rival], key=lambda fit: -fit.evidence)
 
 
 def _strata(problem: Problem, mode: Fit, rng: np.random.Generator) -> list[Rows]:

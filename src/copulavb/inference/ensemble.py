@@ -1,5 +1,6 @@
 """The posterior over modes, families and parameters, as equally likely members and draws."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,13 @@ from scipy.special import ndtri
 
 from copulavb.component import Component
 from copulavb.inference.objective import Kinds, Objective, Problem
-from copulavb.inference.optimiser import ascend
+from copulavb.inference.optimiser import Fit, ascend
 from copulavb.inference.posterior import Gaussian
 from copulavb.inference.search import Optimum
-from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE
+from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE, LARGEST_VALUE
 
-SIZE = 16
+SIZE = 16  # members; each gives two draws
+_MOST_STRAYS = 40
 
 
 class Member(NamedTuple):
@@ -49,6 +51,27 @@ def deviation(problem: Problem, gaussian: Gaussian, rng: np.random.Generator) ->
     centre, ahead, behind = (objective(theta, 0)[0] for theta in points)
     excess = (2 * centre - ahead - behind) / (standard @ standard)
     return standard / np.sqrt(max(float(excess), 1.0))
+
+
+def strays(
+    problem: Problem,
+    mode: Fit,
+    working: Callable[[np.ndarray], np.ndarray],
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """`Mixture.strays` as counted, then a Bayesian bootstrap of it for each of the draws.
+
+    `working` gives chosen rows' true working values, which the problem hides for gross strays.
+    """
+    densities = problem.densities(mode.kinds, mode.theta)
+    taken = (densities[-1] > densities[:-1].sum(axis=0)).nonzero()[0]
+    kept = rng.permutation(taken)[:_MOST_STRAYS]
+    result = np.ones((1 + 2 * SIZE, len(kept), 3))
+    result[..., :2] = working(kept).T.clip(-LARGEST_VALUE, LARGEST_VALUE)
+    result[1:, :, 2] = rng.exponential(size=(2 * SIZE, len(kept)))
+    result[..., 2] *= len(taken) / max(len(kept), 1)
+    result[..., 2] /= len(problem.rows) - len(taken) + result[..., 2].sum(axis=1, keepdims=True)
+    return result
 
 
 def tau_intervals(best: Member, others: list[Member]) -> np.ndarray:

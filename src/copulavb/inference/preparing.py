@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from copulavb import background
-from copulavb.frame import Axis, Frame, ScaledAxis
+from copulavb.frame import NO_CELLS, Axis, Frame, ScaledAxis
 from copulavb.inference.rows import Rows
 from copulavb.margins.pooled import KernelAxis
 from copulavb.numerics.layout import LARGEST_VALUE
@@ -27,11 +27,13 @@ def prepare(
     first, second = map(lambda column: _prepare_column(X, column, pooled, y[column]), range(2))
     y[:, first.stray | second.stray] = LARGEST_VALUE  # out of every cluster's reach
     rows = Rows(y, first.background * second.background)
-    return Frame((first.axis, second.axis)), rows, first.log_jacobian + second.log_jacobian
+    frame = Frame((first.axis, second.axis), (first.cells, second.cells))
+    return frame, rows, first.log_jacobian + second.log_jacobian
 
 
 class _Column(NamedTuple):
     axis: Axis
+    cells: np.ndarray
     stray: np.ndarray
     background: np.ndarray
     log_jacobian: float
@@ -47,12 +49,24 @@ def _prepare_column(
             raise ValueError(f"Column {column} has a spread of {scaled.spread:g}. Rescale it.")
         low, high = _bulk(ordered, scaled)
         stray = (x < low) | (x > high)
-        x = _spread_ties(x, X[:, 1 - column], ordered, scaled.spread, column)
+        x, cells = _spread_ties(x, X[:, 1 - column], ordered, scaled.spread, column)
         axis = KernelAxis.fit(x[~stray], *pooled) if pooled else scaled
         y, log_slope = axis.forward(x)
-    np.clip(y, -LARGEST_VALUE, LARGEST_VALUE, out=out)
+        grid = _grid(ordered, scaled.spread)
+    np.multiply(np.rint(y.clip(-LARGEST_VALUE, LARGEST_VALUE) / grid), grid, out=out)
     log_jacobian = float(np.mean(log_slope)) * len(x)
-    return _Column(axis, stray, np.exp(background.log_density(out)), log_jacobian)
+    return _Column(axis, cells, stray, np.exp(background.log_density(out)), log_jacobian)
+
+
+def _grid(ordered: np.ndarray, spread: float) -> float:
+    """A power of two, finer than the rows' detail, to round working values to.
+
+    The search can magnify rounding error. On a grid, other units give the very same rows.
+    """
+    gaps = np.diff(ordered)
+    gaps = gaps[gaps > 0]
+    detail = np.partition(gaps, len(gaps) // 100)[len(gaps) // 100] / spread
+    return 2.0 ** np.floor(np.log2(np.clip(detail, 2.0**-60, 2.0**-15)))
 
 
 def _bulk(ordered: np.ndarray, axis: ScaledAxis) -> tuple[float, float]:
@@ -60,20 +74,25 @@ def _bulk(ordered: np.ndarray, axis: ScaledAxis) -> tuple[float, float]:
     most = max(len(ordered) // 20, 1)
     ends = []
     for side, tail in ((-1, ordered[: most + 1]), (1, ordered[-most - 1 :])):
-        reach = np.unique(side * tail)[-10:]  # ten distinct values may be a cluster
+        reach, counts = np.unique(side * tail, return_counts=True)
         distance = reach - side * axis.centre
         cut = np.diff(distance) > np.maximum(10 * axis.spread, 4 * distance[:-1])
+        # Ten rows may be a cluster, unless they share one or two values.
+        cut[:-2] &= (len(tail) - counts.cumsum())[:-3] < 10
         ends.append(side * reach[cut.argmax() if cut.any() else -1])
     return ends[0], ends[1]
 
 
 def _spread_ties(
     x: np.ndarray, other: np.ndarray, ordered: np.ndarray, spread: float, column: int
-) -> np.ndarray:
-    """Spread equal values evenly over their rounding cell, so no cluster can collapse on one."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Spread equal values evenly over their rounding cell, so no cluster can collapse on one.
+
+    Also returns the values that hold a thousandth of the rows, with their cells' widths.
+    """
     starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
     if len(starts) == len(x):
-        return x
+        return x, NO_CELLS
     counts = np.diff(starts, append=len(x))
     tied = np.flatnonzero(counts > 1)
     gaps = np.diff(ordered[starts])
@@ -86,7 +105,7 @@ def _spread_ties(
     atoms = counts[tied] > np.maximum(0.02 * len(x), 4)
     widths[atoms] = np.maximum(widths[atoms], _ATOM_WIDTH * spread)
     if widths.max() < 1e-3 * spread and counts.max() < 5:
-        return x
+        return x, NO_CELLS
 
     # A golden-ratio sequence along the other column fills each cell evenly without tying the
     # offsets to that column or to the order of the rows.
@@ -98,4 +117,4 @@ def _spread_ties(
     offsets = (rank * stride + group * 3**0.5) % 1.0 - 0.5
     x = x.copy()
     x[rows] += offsets * widths[group]
-    return x
+    return x, np.column_stack([ordered[starts[tied]], widths])[sizes >= len(x) / 1000]

@@ -73,7 +73,8 @@ class Search:
         return self._most if close else len(kinds)
 
     def from_nothing(self) -> None:
-        if not (self._given and self._descend()):
+        # Among very many clusters, fits are too rough to show that one fewer does as well.
+        if not (self._given and self._descend()) or self._most > _MOST_MOVES:
             self._climb()
         # Families that lost while the clusters were still moving get one more try.
         self._polish(self.optima[self.best_count()][0].fit)
@@ -102,7 +103,7 @@ class Search:
                 self._grow(count - 1)
             best = max(map(self.evidence, range(count, self._most + 1)))
             if self.evidence(count - 1) < best - _CLOSE:
-                return True
+                return count == 1 or bool(self.optima[count - 1])
         return False
 
     def _climb(self) -> None:

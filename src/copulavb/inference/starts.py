@@ -22,13 +22,17 @@ def gaussian_starts(
     spread = np.maximum((high - low) / 2.563, 1e-7)
     y = np.clip((y - centre[:, None]) / spread[:, None], -1e6, 1e6, order="C")
 
-    mixtures = _seeds(y, clusters, tries if clusters > 1 else 1, rng)
+    # One cluster starts wide, so that it cannot settle on a part of the rows.
+    mixtures = (
+        _seeds(y, clusters, tries, rng) if clusters > 1 else np.array([[[1.0, 0, 0, 4, 4, 0]]])
+    )
     scores, labels = np.empty(len(mixtures)), np.empty((len(mixtures), y.shape[1]), dtype=np.intp)
     work = np.empty((clusters + 1, y.shape[1]))
     for iterations, survivors in ((8, 2 * keep + 1), (16, keep)):
         _improve(y, mixtures, iterations, work, scores, labels)
         best: list[int] = []
-        for index in np.argsort(-scores[: len(mixtures)]):
+        # Many starts reach one optimum, and rounding error must not choose among them.
+        for index in np.argsort(-scores[: len(mixtures)].round(3), kind="stable"):
             if all(agreement(labels[index], labels[other]) < 0.9 for other in best):
                 best.append(index)
             if len(best) == survivors:

@@ -21,7 +21,7 @@ from copulavb.numerics.layout import CLUSTER_WIDTH
 
 STAGES = 4
 _SEARCH_ROWS, _CHECK_ROWS = 2000, 12000  # samples for starts, and for families and K
-_STRATUM_ROWS, _STRATIFIED_ROWS = 1000, 100_000
+_STRATUM_ROWS, _STRATIFIED_ROWS = 1000, 50_000
 _STRAY_CAP = 0.05
 # With normal margins the model is to be a Gaussian mixture, so the background takes only rows
 # some fifteen standard deviations from every cluster.

@@ -1,6 +1,7 @@
 """The posterior over modes, families and parameters, as equally likely members and draws."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from copulavb.component import Component
 from copulavb.inference.objective import Kinds, Objective, Problem
 from copulavb.inference.optimiser import Fit, ascend
 from copulavb.inference.posterior import Gaussian
+from copulavb.inference.rows import Rows
 from copulavb.inference.search import Optimum
 from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE, LARGEST_VALUE
 
@@ -63,8 +65,12 @@ def strays(
 
     `working` gives chosen rows' true working values, which the problem hides for gross strays.
     """
-    densities = problem.densities(mode.kinds, mode.theta)
-    taken = (densities[-1] > densities[:-1].sum(axis=0)).nonzero()[0]
+
+    def background_wins(rows: Rows) -> np.ndarray:
+        densities = replace(problem, rows=rows).densities(mode.kinds, mode.theta)
+        return densities[-1] > densities[:-1].sum(axis=0)
+
+    taken = np.concatenate(list(problem.map(background_wins, problem.rows.split()))).nonzero()[0]
     kept = rng.permutation(taken)[:_MOST_STRAYS]
     result = np.ones((1 + 2 * SIZE, len(kept), 3))
     result[..., :2] = working(kept).T.clip(-LARGEST_VALUE, LARGEST_VALUE)

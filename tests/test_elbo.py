@@ -4,16 +4,16 @@ from itertools import product
 
 import numpy as np
 import pytest
-from copulavb.inference.choices import Choices
-from copulavb.inference.rows import Rows
 from scipy import special, stats
 
 from copulavb import CopulaVB
 from copulavb.component import Kind
+from copulavb.inference.choices import Choices
 from copulavb.inference.objective import Objective, Problem
 from copulavb.inference.optimiser import ascend
 from copulavb.inference.posterior import refine
 from copulavb.inference.preparing import prepare
+from copulavb.inference.rows import Rows
 from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE
 
 NO_ROWS = Rows(np.empty((2, 0)), np.empty(0))

@@ -3,12 +3,12 @@
 import numba
 import numpy as np
 import pytest
-from copulavb.inference.choices import Choices
 from scipy import integrate, special, stats
 
 from copulavb.component import Component, Kind, margin_slots
 from copulavb.copulas import ORIENTED
 from copulavb.frame import Frame, ScaledAxis
+from copulavb.inference.choices import Choices
 from copulavb.inference.objective import Objective, Problem
 from copulavb.inference.preparing import prepare
 from copulavb.margins import FLEXIBLE, MARGINS

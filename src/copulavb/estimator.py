@@ -19,6 +19,7 @@ from tqdm import tqdm
 
 from copulavb import conditional, storage, validation
 from copulavb.inference import driver
+from copulavb.inference.ensemble import WIDENING
 from copulavb.mixture import Mixture
 from copulavb.numerics.layout import DEPENDENCE
 from copulavb.summary import summarise
@@ -240,7 +241,7 @@ class CopulaVB(DensityMixin, BaseEstimator):
         points = validation.check_corner(thresholds, tails)
         draws = np.array([np.divide(*draw.corner(points, tails)) for draw in self.draws_])
         odds = logit(draws.clip(1e-12, 1 - 1e-12))
-        reach = ndtri((1 + level) / 2) * odds.std(axis=0, ddof=1)
+        reach = WIDENING * ndtri((1 + level) / 2) * odds.std(axis=0, ddof=1)
         low = np.minimum(expit(odds.mean(axis=0) - reach), centre)
         high = np.maximum(expit(odds.mean(axis=0) + reach), centre)
         return (low, high) if np.ndim(thresholds) == 2 else (float(low[0]), float(high[0]))

@@ -17,6 +17,9 @@ from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE, LARGEST_VALUE
 
 SIZE = 16  # members; each gives two draws
 _MOST_STRAYS = 40
+# A variational Gaussian is too narrow, and no family is exactly right. Intervals are widened by
+# this factor, which is calibrated on random scenarios.
+WIDENING = 1.15
 
 
 class Member(NamedTuple):
@@ -82,7 +85,7 @@ def strays(
 
 def tau_intervals(best: Member, others: list[Member]) -> np.ndarray:
     """Each cluster's 90% interval, over the members that have as many clusters."""
-    standard = ndtri((np.arange(100) + 0.5) / 100)
+    standard = WIDENING * ndtri((np.arange(100) + 0.5) / 100)
     taus = []
     for optimum, q in (best, *others):
         if len(q.kinds) != len(best.gaussian.kinds):

@@ -37,7 +37,7 @@ def costs(plan: Plan) -> str:
         _choosing_k([random_case(seed, plan.rows(100_000)) for seed in plan.seeds(3)]),
         _memory(large),
         _rare_cluster(large),
-        _threads(large),
+        _threads([random_case(seed, large.rows) for seed in plan.seeds(3)]),
     ]
     keys = ("measure", "measured", "target")
     return table(
@@ -93,16 +93,19 @@ def _rare_cluster(case: Case) -> tuple[str, str, str, bool]:
     )
 
 
-def _threads(case: Case) -> tuple[str, str, str, bool]:
-    (one, alone), (two, shared) = (
-        timed(partial(CopulaVB(case.k, n_jobs=n_jobs).fit, case.X)) for n_jobs in (1, 2)
-    )
-    same = np.array_equal(one.score_samples(case.X), two.score_samples(case.X))
+def _threads(cases: list[Case]) -> tuple[str, str, str, bool]:
+    gains, same = [], True
+    for case in cases:
+        takes = [timed(partial(CopulaVB(case.k, n_jobs=n).fit, case.X)) for n in (1, 2) * 3]
+        models, seconds = zip(*takes, strict=True)
+        same &= np.array_equal(*(model.score_samples(case.X) for model in models[:2]))
+        gains.append(min(seconds[::2]) / min(seconds[1::2]))
+    each = ", ".join(f"{gain:.2f}" for gain in gains)
     return (
-        f"gain from `n_jobs=2`, {case.rows:,} rows",
-        f"{alone / shared:.2f} times, {'identical' if same else 'different'} results",
-        "1.6 or more, identical",
-        same and alone / shared >= 1.6,
+        f"gain from `n_jobs=2`, {cases[0].rows:,} rows, by scenario",
+        f"{each}; {'identical' if same else 'different'} results",
+        "a mean of 1.6 or more, identical",
+        same and np.mean(gains) >= 1.6,
     )
 
 

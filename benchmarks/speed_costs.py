@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import tracemalloc
 from functools import partial
 from itertools import product
 
@@ -15,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 from timing import Plan, duration, timed
 
 from copulavb import CopulaVB
+from copulavb.benchmark.cvb import peak_megabytes
 
 RARE_SHARE = 0.005
 FIRST_CALL = """
@@ -64,11 +64,7 @@ def _choosing_k(cases: list[Case]) -> tuple[str, str, str, bool]:
 
 
 def _memory(case: Case) -> tuple[str, str, str, bool]:
-    X = case.X
-    tracemalloc.start()
-    CopulaVB(case.k).fit(X)
-    peak = tracemalloc.get_traced_memory()[1] / 1e6
-    tracemalloc.stop()
+    peak = peak_megabytes(case.X, case.k)
     label = f"peak allocation of a fit, {case.rows:,} rows"
     return label, f"{peak:.0f} MB", "200 MB or less", peak <= 200
 

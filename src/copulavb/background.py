@@ -15,7 +15,3 @@ def log_density(y: np.ndarray) -> np.ndarray:
 def cdf(y: np.ndarray) -> np.ndarray:
     tail = 0.5 / (1 + np.abs(y) / _SCALE)
     return np.where(y < 0, tail, 1 - tail)
-
-
-def quantile(p: np.ndarray) -> np.ndarray:
-    return np.sign(p - 0.5) * _SCALE * (0.5 / np.minimum(p, 1 - p) - 1)

@@ -47,7 +47,7 @@ def quantile(
 def sample(
     mixture: Mixture, count: int, given: ArrayLike, given_column: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Draws of shape (count, *given's shape). As in `Mixture.sample`, none is a stray."""
+    """Draws of shape (count, *given's shape). None comes from the background."""
     shape, x, _ = _broadcast(mixture, given, given_column, np.zeros(()))
     clusters = replace(mixture, background_weight=0.0)
     picks = np.empty((count, len(x)), dtype=np.int16)

@@ -16,6 +16,7 @@ from copulavb.inference.posterior import Gaussian, refine
 from copulavb.inference.preparing import prepare
 from copulavb.inference.rows import Rows
 from copulavb.inference.search import Search
+from copulavb.inference.selection import COPULA, with_part
 from copulavb.mixture import Mixture
 from copulavb.numerics.layout import CLUSTER_WIDTH
 
@@ -131,9 +132,7 @@ def _with_dependence(problem: Problem, mode: Fit) -> list[Fit]:
     """The mode, and one with no independent cluster, best first: a sample can miss a weak tau."""
     plain = problem.choices.plain
     kinds = tuple(
-        kind
-        if kind.oriented().family.tau_cap
-        else plain._replace(margin_1=kind[0], margin_2=kind[1])
+        kind if kind.oriented().family.tau_cap else with_part(kind, COPULA, plain)
         for kind in mode.kinds
     )
     if kinds == mode.kinds:

@@ -48,10 +48,8 @@ def members(
 
 def deviation(problem: Problem, gaussian: Gaussian, rng: np.random.Generator) -> np.ndarray:
     """A standard normal draw, shortened if the log joint falls faster than the Gaussian says."""
-    objective, standard = (
-        Objective(problem, gaussian.kinds),
-        rng.standard_normal(len(gaussian.free)),
-    )
+    objective = Objective(problem, gaussian.kinds)
+    standard = rng.standard_normal(len(gaussian.free))
     points = gaussian.points(np.outer([0, 1, -1], standard))
     centre, ahead, behind = (objective(theta, 0)[0] for theta in points)
     excess = (2 * centre - ahead - behind) / (standard @ standard)

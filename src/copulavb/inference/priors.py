@@ -1,7 +1,7 @@
 """Priors, in working units, as normalised densities of the unconstrained parameters.
 
-Each `_add_` function returns a log-density, and adds its gradient and a positive curvature for
-every theta[i] with place[i] >= 0.
+Each `_add_` function adds a gradient and a positive curvature for every theta[i] with
+place[i] >= 0. What it returns is the log-density.
 """
 
 import math
@@ -22,6 +22,7 @@ from copulavb.numerics.layout import (
     MARGIN_WIDTH,
     SHAPE,
 )
+from copulavb.numerics.links import logistic
 
 CONCENTRATION = 3.0  # of the Dirichlet on the weights
 LOG_PRIOR_PER_CLUSTER = -math.log(2)  # geometric on K
@@ -189,7 +190,7 @@ def _student(square: float, size: int, prior: tuple[float, float]) -> tuple[floa
 @inlined
 def _logit_beta(x: float, a: float, b: float) -> tuple[float, float, float]:
     """The log-density of the logit of a Beta variable, its slope, and minus its curvature."""
-    share = 1.0 / (1.0 + math.exp(-x))
+    share = logistic(x)
     value = a * x - (a + b) * math.log1p(math.exp(x))
     value += math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
     return value, a - (a + b) * share, (a + b) * share * (1.0 - share)

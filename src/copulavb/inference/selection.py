@@ -28,14 +28,14 @@ class Option:
         """A cluster with this option in place of the chosen one, and parameters to start from."""
         parameters = onto.parameters + self.parameters - chosen.parameters
         parameters[_shape_slots(part)] = self.parameters[_shape_slots(part)]
-        return _with_part(onto.kind, part, self.kind), parameters
+        return with_part(onto.kind, part, self.kind), parameters
 
 
 # For a cluster and one of its parts, the plausible options, the chosen one first.
 Options = dict[tuple[int, int], list[Option]]
 
 
-def _with_part(kind: Kind, part: int, source: Kind) -> Kind:
+def with_part(kind: Kind, part: int, source: Kind) -> Kind:
     """`kind` with one part taken from `source`."""
     if part == COPULA:
         return Kind(kind.margin_1, kind.margin_2, source.copula, source.reflected)
@@ -132,7 +132,7 @@ def _margin_rivals(
     squares = weights * y * y
     skewness = float(squares @ y / (squares.sum() ** 1.5 + 1e-12))
     for name in problem.choices.margins:
-        kind = _with_part(current.kind, column, Kind(name, name, ""))
+        kind = with_part(current.kind, column, Kind(name, name, ""))
         parameters = current.parameters.copy()
         parameters[_shape_slots(column)] = kind.margin(column).start(skewness)
         yield kind, parameters

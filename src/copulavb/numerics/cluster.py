@@ -1,112 +1,103 @@
-"""One cluster on one block of rows: two margins joined by a copula. Rotation lives here."""
+"""One cluster on one block of rows: its margins joined by its vine.
+
+A row with broad cells is averaged over a few weighted points inside them.
+"""
 
 import math
 
 import numpy as np
 
-from copulavb.numerics.compiling import Pointer, at, call_kernel, inlined
-from copulavb.numerics.elementary import LOG_2PI, clip, exp
-from copulavb.numerics.layout import (
-    BEND,
-    BLOCK,
-    BY_DEPENDENCE,
-    BY_Z1,
-    COPULA_BLOCK,
-    COPULA_KERNEL,
-    DEPENDENCE,
-    LARGEST_SCORE,
-    LARGEST_VALUE,
-    LOCATION,
-    LOG_C,
-    LOG_SCALE,
-    LOG_SLOPE_BY_SHAPE,
-    MARGIN,
-    MARGIN_BLOCK,
-    MARGIN_WIDTH,
-    REFLECTED,
-    SHAPE,
-    SLOPE,
-    Z1,
-    Z_BY_SHAPE,
-    Y,
-    Z,
-)
+from copulavb.numerics import cells as margins
+from copulavb.numerics.cells import COLUMN_SPACE
+from copulavb.numerics.compiling import Pointer, at, subroutine
+from copulavb.numerics.elementary import exp, log
+from copulavb.numerics.layout import BLOCK, EDGE_WIDTH, KERNEL, MARGIN_WIDTH, SHAPES
+from copulavb.numerics.vine import PULL, SLOT_SPACE, VINE_SPACE, add_vine, fill, slot
 
-# A cluster's workspace: two margin blocks, a copula block, the results, and a few scalars.
-_COPULA = 2 * MARGIN_BLOCK
-EXPONENT = _COPULA + COPULA_BLOCK  # the density is exp(EXPONENT) * JACOBIAN
-JACOBIAN = EXPONENT + BLOCK
-_COPULA_PARAMETERS = JACOBIAN + BLOCK
-_SIGNS = _COPULA_PARAMETERS + 2
-_PER_SCALE = _SIGNS + 2
-WORKSPACE = _PER_SCALE + 4
+_FACTOR, _POINT, _MEAN, _SHARE, _MIDDLE = (BLOCK * row for row in range(5))
+_HEAD = 5 * BLOCK
+_FACTORS = 4  # slopes that may be multiplied before their product could underflow
 
 
-@inlined
-def load_rows(y: np.ndarray, start: int, rows: Pointer) -> int:
-    """Copy a block of both columns of `y`, padded with zeros, and say how many rows are real."""
-    count = min(BLOCK, y.shape[1] - start)
-    for column in range(2):
-        source, target = at(y, column * y.shape[1] + start), at(rows, column * BLOCK)
-        for i in range(count):
-            target[i] = source[i]
-        for i in range(count, BLOCK):
-            target[i] = 0.0
-    return count
+def cluster_space(columns: int, edges: int) -> int:
+    """The scratch memory that `evaluate` needs."""
+    scores = (columns * MARGIN_WIDTH + edges * EDGE_WIDTH) * BLOCK
+    return _HEAD + columns * COLUMN_SPACE + scores + VINE_SPACE + (columns + 2 * edges) * SLOT_SPACE
 
 
-@inlined
-def evaluate(rows: Pointer, plan: np.ndarray, theta: Pointer, work: Pointer) -> None:
-    """Fill `work` with the cluster's density at `rows`, and the pieces of its gradient."""
-    work[_SIGNS] = -1.0 if plan[REFLECTED] else 1.0
-    work[_SIGNS + 1] = -work[_SIGNS] if theta[DEPENDENCE] < 0 else work[_SIGNS]
-    work[_COPULA_PARAMETERS] = max(abs(theta[DEPENDENCE]), 1e-6)
-    work[_COPULA_PARAMETERS + 1] = theta[DEPENDENCE + 1]
-    constant = -LOG_2PI
-    for column in range(2):
-        margin = at(theta, MARGIN + column * MARGIN_WIDTH)
-        block, values = at(work, column * MARGIN_BLOCK), at(rows, column * BLOCK)
-        location, per_scale = margin[LOCATION], math.exp(-margin[LOG_SCALE])
-        work[_PER_SCALE + column] = per_scale
-        constant -= margin[LOG_SCALE]
-        for i in range(BLOCK):
-            block[Y + i] = clip((values[i] - location) * per_scale, -LARGEST_VALUE, LARGEST_VALUE)
-        call_kernel(plan[column], block, at(margin, SHAPE))
-        scores, sign = at(work, _COPULA + Z1 + column * BLOCK), work[_SIGNS + column]
-        for i in range(BLOCK):
-            scores[i] = clip(sign * block[Z + i], -LARGEST_SCORE, LARGEST_SCORE)
-    call_kernel(plan[COPULA_KERNEL], at(work, _COPULA), at(work, _COPULA_PARAMETERS))
+@subroutine
+def _blend(share: Pointer, source: Pointer, out: Pointer) -> None:
     for i in range(BLOCK):
-        z1, z2 = work[Z + i], work[MARGIN_BLOCK + Z + i]
-        work[EXPONENT + i] = constant + work[_COPULA + LOG_C + i] - 0.5 * (z1 * z1 + z2 * z2)
-        work[JACOBIAN + i] = work[SLOPE + i] * work[MARGIN_BLOCK + SLOPE + i]
+        out[i] += share[i] * (source[i] - out[i])
 
 
-@inlined
-def density(work: Pointer, i: int) -> float:
-    # Flushed to zero early: products of tinier numbers turn subnormal, which is slow.
-    return exp(work[EXPONENT + i]) * work[JACOBIAN + i] if work[EXPONENT + i] > -250.0 else 0.0
+@subroutine
+def evaluate(
+    cells: np.ndarray,
+    ends: np.ndarray,
+    start: int,
+    lines: np.ndarray,
+    theta: Pointer,
+    points: Pointer,
+    count: int,
+    work: Pointer,
+    out: Pointer,
+    scores: Pointer,
+    gradient: bool,
+) -> None:
+    """Fill `out` with the log-density, and with `gradient`, `scores` with its derivatives.
 
+    `points` holds `count` runs of a position for each column and a log-weight. With none, each
+    interval is seen at its middle.
+    """
+    columns = len(ends)
+    edges, size = lines[columns:], columns * MARGIN_WIDTH
+    later = at(work, _HEAD + columns * COLUMN_SPACE)  # the scores of points after the first
+    vine = at(later, (size + len(edges) * EDGE_WIDTH) * BLOCK)
+    fill(0.0, out)
+    fill(0.5, at(work, _MIDDLE))
+    for j in range(columns):
+        margin, space = at(theta, j * MARGIN_WIDTH), at(work, _HEAD + j * COLUMN_SPACE)
+        if j % _FACTORS == 0:
+            fill(1.0, at(work, _FACTOR))
+        margins.fill_ends(cells, j, start, ends[j], lines[j, KERNEL], margin, space)
+        margins.add_margin(ends[j], margin, space, out, at(work, _FACTOR))
+        if (j + 1) % _FACTORS == 0 or j + 1 == columns:
+            for i in range(BLOCK):
+                out[i] += log(work[_FACTOR + i])
 
-@inlined
-def fill_score(slot: int, work: Pointer, weights: Pointer, out: Pointer) -> None:
-    """Each row's derivative of the log-density in the parameter at `slot`, times its weight."""
-    if slot >= DEPENDENCE:
-        sign = work[_SIGNS] * work[_SIGNS + 1] if slot == DEPENDENCE else 1.0
-        source = at(work, _COPULA + BY_DEPENDENCE + (slot - DEPENDENCE) * BLOCK)
+    for m in range(max(count, 1)):
+        point, target = at(points, m * (columns + 1) * BLOCK), later if m else scores
+        total = at(work, _POINT if m else _MEAN) if count else out
+        for i in range(BLOCK if count else 0):
+            total[i] = point[columns * BLOCK + i]
+        for j in range(columns):
+            positions = at(point, j * BLOCK) if count else at(work, _MIDDLE)
+            space = at(work, _HEAD + j * COLUMN_SPACE)
+            margins.fill_latent(ends[j], positions, space, slot(vine, j))
+        add_vine(edges, columns, at(theta, size), vine, total, at(target, size * BLOCK), gradient)
+        for j in range(columns if gradient else 0):
+            space, pulls = at(work, _HEAD + j * COLUMN_SPACE), at(target, j * MARGIN_WIDTH * BLOCK)
+            margins.fill_pulls(ends[j], space, at(slot(vine, j), PULL), pulls)
+        if m == 0:
+            continue
         for i in range(BLOCK):
-            out[i] = sign * weights[i] * source[i]
-        return
-    column, part = divmod(slot - MARGIN, MARGIN_WIDTH)
-    block, sign = at(work, column * MARGIN_BLOCK), work[_SIGNS + column]
-    copula = at(work, _COPULA + BY_Z1 + column * BLOCK)
-    if part >= SHAPE:
-        shape = at(block, (part - SHAPE) * BLOCK)
+            new, old = work[_POINT + i], work[_MEAN + i]
+            small = exp(max(-abs(new - old), -200.0))
+            work[_MEAN + i] = (new if new > old else old) + log(1.0 + small)
+            work[_SHARE + i] = (1.0 if new > old else small) / (1.0 + small)
+        for line in range(len(lines) if gradient else 0):
+            if line < columns:
+                first, used = line * MARGIN_WIDTH, ends[line]
+            else:
+                first, used = size + (line - columns) * EDGE_WIDTH, 1 + lines[line, SHAPES]
+            for row in range(first, first + used):
+                _blend(at(work, _SHARE), at(later, row * BLOCK), at(scores, row * BLOCK))
+    if count:
+        log_count = math.log(count)
         for i in range(BLOCK):
-            by_z = sign * copula[i] - block[Z + i]
-            out[i] = weights[i] * (by_z * shape[Z_BY_SHAPE + i] + shape[LOG_SLOPE_BY_SHAPE + i])
-        return
-    shift, stretch = (work[_PER_SCALE + column], 0.0) if part == LOCATION else (0.0, 1.0)
-    for i in range(BLOCK):
-        by_y = (sign * copula[i] - block[Z + i]) * block[SLOPE + i] + block[BEND + i]
-        out[i] = -weights[i] * (by_y * (shift + stretch * block[Y + i]) + stretch)
+            out[i] += work[_MEAN + i] - log_count
+    for j in range(columns if gradient else 0):
+        margin, space = at(theta, j * MARGIN_WIDTH), at(work, _HEAD + j * COLUMN_SPACE)
+        own = at(scores, j * MARGIN_WIDTH * BLOCK)
+        margins.fill_margin_scores(ends[j], lines[j, SHAPES], margin, space, own)

@@ -1,8 +1,8 @@
-"""How the package uses numba: three decorators, and calls to a kernel by its address."""
+"""How the package uses numba: a few decorators, and calls to a kernel by its address."""
 
 import hashlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -28,16 +28,26 @@ inlined: Callable[[Callable[..., Any]], Callable[..., Any]] = register_jitable(
     forceinline=True, **_OPTIONS
 )
 
+# For a step that is long enough to be worth a call, so that it is compiled only once.
+subroutine: Callable[[Callable[..., Any]], Callable[..., Any]] = register_jitable(**_OPTIONS)
+
 # For plain sums, which vectorise only if they may be reordered.
 summing: Callable[[Callable[..., Any]], Callable[..., Any]] = register_jitable(
     error_model="numpy", fastmath={"contract", "reassoc"}
 )
 
 
+def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        return decorator(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # numba found no folder that it may write to
+        return decorator(**_OPTIONS)(function)
+
+
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile on first call, cache on disk and release the GIL."""
-    function.__qualname__ += f"_{_DIGEST}"
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    return _cached(partial(numba.njit, nogil=True), function)
 
 
 def kernel(function: Callable[[Pointer, Pointer], None]) -> Callable[[], int]:
@@ -45,9 +55,8 @@ def kernel(function: Callable[[Pointer, Pointer], None]) -> Callable[[], int]:
 
     Calling by address lets each family compile on its own, and only when it is used.
     """
-    function.__qualname__ += f"_{_DIGEST}"
-    build = numba.cfunc(types.void(_POINTER, _POINTER), cache=True, **_OPTIONS)
-    built: Any = cache(lambda: build(function))
+    signature = types.void(_POINTER, _POINTER)
+    built: Any = cache(lambda: _cached(partial(numba.cfunc, signature), function))
     return lambda: built().address
 
 

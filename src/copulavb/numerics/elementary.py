@@ -1,7 +1,7 @@
-"""exp, log and the normal CDF as branch-free arithmetic.
+"""exp, log, the normal CDF and its inverse as branch-free arithmetic.
 
 A loop that calls the C library runs one row at a time. These inline, so the loop vectorises.
-They work in compiled code only, on finite arguments, to a relative error of about 1e-13.
+They work in compiled code only, on finite arguments, to a relative error of about 1e-12.
 """
 
 import math
@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
-from scipy.special import erfcx
+from scipy.special import erfcx, ndtri_exp
 
 from copulavb.numerics.compiling import inlined
-from copulavb.numerics.layout import LARGEST_SCORE
 
 LOG_2PI = math.log(2 * math.pi)
 _LOG_2 = math.log(2)
@@ -22,21 +21,31 @@ _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _ROUNDER_BITS = int(np.float64(_ROUNDER).view(np.int64))
 _EXPM1_SERIES = tuple(1 / math.factorial(power) for power in range(1, 12))
 _ATANH_SERIES = tuple(2 / (2 * power + 1) for power in range(9))
+_ROOT_2PI = math.sqrt(2 * math.pi)
+_DEEPEST = 700.0  # the largest -log p that has a normal score
+_DEPTHS = math.log(_LOG_2), math.log(_DEEPEST)
+_DEPTH_MIDDLE, _PER_DEPTH = sum(_DEPTHS) / 2, 2 / (_DEPTHS[1] - _DEPTHS[0])
 
 
-def _fit_mills_ratio() -> tuple[float, ...]:
-    """Coefficients of (4 + z) Phi(-z) exp(z^2 / 2) in powers of (4 - z) / (4 + z)."""
-
-    def scaled_tail(position: np.ndarray) -> np.ndarray:
-        z = 4 * (1 - position) / (1 + position)
-        return (4 + z) * erfcx(z / math.sqrt(2)) / 2
-
-    domain = [(4 - LARGEST_SCORE) / (4 + LARGEST_SCORE), 1]
-    series = np.polynomial.Chebyshev.interpolate(scaled_tail, 17, domain)
-    return tuple(series.convert(kind=np.polynomial.Polynomial).coef.astype(float).tolist())
+def _series(function: Any, degree: int) -> tuple[float, ...]:
+    """The power series that interpolates a function on [-1, 1], constant first."""
+    series = np.polynomial.Chebyshev.interpolate(function, degree)
+    return tuple(np.polynomial.chebyshev.cheb2poly(series.coef).tolist())
 
 
-_MILLS_SERIES = _fit_mills_ratio()
+def _mills_ratio(position: np.ndarray) -> np.ndarray:
+    """(4 + z) Phi(-z) exp(z^2 / 2), at the position (4 - z) / (4 + z)."""
+    z = 4 * (1 - position) / (1 + position)
+    return (4 + z) * erfcx(z / math.sqrt(2)) / 2
+
+
+def _score_ratio(position: np.ndarray) -> np.ndarray:
+    """-z / sqrt(-log Phi(z)), at a position along log(-log Phi(z))."""
+    depth = np.exp(_DEPTH_MIDDLE + position / _PER_DEPTH)
+    return -ndtri_exp(-depth) / np.sqrt(depth)
+
+
+_MILLS_SERIES, _SCORE_SERIES = _series(_mills_ratio, 19), _series(_score_ratio, 19)
 
 
 @intrinsic
@@ -125,18 +134,47 @@ def log1p(x: float) -> float:
 
 
 @inlined
+def softplus(x: float) -> tuple[float, float]:
+    """log(1 + exp(x)), and its derivative."""
+    small = exp(-abs(x))
+    return (x if x > 0 else 0.0) + log1p(small), (1.0 if x > 0 else small) / (1.0 + small)
+
+
+@inlined
+def _tail_factors(z: float) -> tuple[float, float]:
+    """Phi(-|z|) as exp(-z^2 / 2) and what multiplies it."""
+    inverse = 1.0 / (4.0 + abs(z))
+    return exp(-0.5 * z * z), inverse * polynomial(_MILLS_SERIES, 8.0 * inverse - 1.0)
+
+
+@inlined
 def normal_tail(z: float) -> tuple[float, float]:
     """Phi(-|z|) and the density at z."""
-    bell = exp(-0.5 * z * z)
-    inverse = 1.0 / (4.0 + abs(z))
-    tail = bell * inverse * polynomial(_MILLS_SERIES, 8.0 * inverse - 1.0)
-    return tail, bell * (1 / math.sqrt(2 * math.pi))
+    bell, ratio = _tail_factors(z)
+    return bell * ratio, bell * (1 / _ROOT_2PI)
 
 
 @inlined
 def minus_log_normal_cdf(z: float) -> tuple[float, float]:
     """-log Phi(z), exact in both tails, and its derivative."""
-    tail, density = normal_tail(z)
-    upper = 1.0 - tail
-    cdf = tail if z < 0 else upper
-    return -log_sum(cdf, 0.0 if z < 0 else (1.0 - upper) - tail), -density / cdf
+    bell, ratio = _tail_factors(z)
+    upper = 1.0 - bell * ratio
+    factor = ratio if z < 0 else upper
+    logarithm = log_sum(factor, 0.0 if z < 0 else (1.0 - upper) - bell * ratio)
+    slope = (1.0 if z < 0 else bell) * (-1 / _ROOT_2PI) / factor
+    return (0.5 * z * z if z < 0 else 0.0) - logarithm, slope
+
+
+@inlined
+def normal_score(depth: float) -> float:
+    """The inverse of `minus_log_normal_cdf`."""
+    lower = depth > _LOG_2
+    tail = clip(depth if lower else -log(-expm1(-depth)), 0.0, _DEEPEST)
+    size = math.sqrt(tail) * polynomial(_SCORE_SERIES, (log(tail) - _DEPTH_MIDDLE) * _PER_DEPTH)
+    return -size if lower else size
+
+
+@inlined
+def normal_score_slope(depth: float, z: float) -> float:
+    """The derivative of z = normal_score(depth)."""
+    return -_ROOT_2PI * exp(0.5 * z * z - depth)

@@ -1,9 +1,10 @@
-"""Smooth maps that several families share. All but `soft_edge` also run as plain Python."""
+"""Smooth maps that several families share. Those on single parameters also run as plain Python."""
 
 import math
 
-from copulavb.numerics.compiling import inlined
-from copulavb.numerics.elementary import log
+from copulavb.numerics.compiling import Pointer, inlined
+from copulavb.numerics.elementary import log, normal_score, normal_score_slope
+from copulavb.numerics.layout import BLOCK, BY_Z1, VALUE
 
 _SOFTNESS = 1e-4
 _OUTER_SLOPE = 2.0
@@ -30,6 +31,27 @@ def correlation(dependence: float) -> tuple[float, float]:
     tau, slope = capped_tau(dependence, ELLIPTICAL_TAU_CAP)
     angle = 0.5 * math.pi * tau
     return math.sin(angle), 0.5 * math.pi * math.cos(angle) * slope
+
+
+@inlined
+def rotation_signs(reflected: bool, dependence: float) -> tuple[float, float]:
+    """What multiplies a copula's two normal scores, so that its kernel sees no rotation.
+
+    Negative dependence negates the second score, and reflection negates both.
+    """
+    first = -1.0 if reflected else 1.0
+    return first, -first if dependence < 0 else first
+
+
+@inlined
+def as_normal_score(block: Pointer) -> None:
+    """Turn a copula's -log h, and three derivatives of it, into those of h's normal score."""
+    for i in range(BLOCK):
+        depth = block[VALUE + i]
+        block[VALUE + i] = score = normal_score(depth)
+        slope = normal_score_slope(depth, score)
+        for derivative in range(3):
+            block[BY_Z1 + derivative * BLOCK + i] *= slope
 
 
 @inlined

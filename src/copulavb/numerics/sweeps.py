@@ -1,166 +1,159 @@
-"""Passes over the rows: densities, and the log-likelihood with its gradient and curvature.
+"""The pass over the rows: emissions, memberships, and the scores' sum and outer products.
 
-Rows arrive as a contiguous array of shape (2, n). `plans` has a row for each cluster.
+Cells arrive as a contiguous array of shape (ends, columns, rows). `ends` says for each column
+whether its cells are points (1) or may be intervals (2).
 """
 
 import math
+import threading
 
 import numpy as np
 
-from copulavb.numerics import cluster
-from copulavb.numerics.cluster import EXPONENT, JACOBIAN, WORKSPACE
-from copulavb.numerics.compiling import Pointer, at, compiled, summing
-from copulavb.numerics.elementary import log
-from copulavb.numerics.layout import BLOCK, CLUSTER_WIDTH, LOGIT
+from copulavb.numerics.cluster import cluster_space, evaluate
+from copulavb.numerics.compiling import Pointer, at, compiled, subroutine
+from copulavb.numerics.elementary import exp, log
+from copulavb.numerics.layout import BLOCK, EDGE_WIDTH, EDGES, LOGITS, MARGIN_WIDTH, STRAY_LOGIT
+from copulavb.numerics.linear import add_outer_products, dot
+from copulavb.numerics.vine import fill
 
-_TOTAL, _REST, _REAL, _OWN = (BLOCK * row for row in (2, 3, 4, 5))
-_HEAD = 6 * BLOCK
-_SHARE = EXPONENT  # a cluster's share of each row replaces its exponent
-
-
-def workspace(clusters: int) -> np.ndarray:
-    """Scratch memory for a sweep over this many clusters at once."""
-    return np.empty(_HEAD + clusters * (WORKSPACE + CLUSTER_WIDTH * BLOCK) + 4 * BLOCK)
+# The rows of `extras`: each row's weight, its log-density under whatever is not being fitted, and
+# optionally, for each cluster, a term that is added to its log-weight there.
+WEIGHT, REST, OFFSETS = 0, 1, 2
+_ROOT, _WEIGHT, _PEAK, _TOTAL, _SHARES = (BLOCK * row for row in range(5))
+_scratch = threading.local()
 
 
-@compiled
-def fill_densities(
-    y: np.ndarray,
-    plans: np.ndarray,
-    theta: np.ndarray,
-    weights: np.ndarray,
-    work: np.ndarray,
-    out: np.ndarray,
-    separate_logs: bool,
-) -> None:
-    """Add the weighted clusters' density to out[0], or put each one's logarithm in out[k]."""
-    rows, space = at(work, 0), at(work, _HEAD)
-    for start in range(0, y.shape[1], BLOCK):
-        count = cluster.load_rows(y, start, rows)
-        for k in range(len(plans)):
-            cluster.evaluate(rows, plans[k], at(theta, k * CLUSTER_WIDTH), space)
-            weight = weights[k]
-            if separate_logs:
-                target = at(out, k * y.shape[1] + start)
-                for i in range(BLOCK):
-                    space[EXPONENT + i] += log(weight * space[JACOBIAN + i])
-                for i in range(count):
-                    target[i] = space[EXPONENT + i]
-            else:
-                target = at(out, start)
-                for i in range(BLOCK):
-                    space[EXPONENT + i] = weight * cluster.density(space, i)
-                for i in range(count):
-                    target[i] += space[EXPONENT + i]
+def sweep_space(columns: int, edges: list[int]) -> int:
+    """The scratch memory for a sweep over clusters with these numbers of edges."""
+    slots = LOGITS + len(edges) * (1 + columns * MARGIN_WIDTH) + sum(edges) * EDGE_WIDTH
+    return _SHARES + (len(edges) + 2 * slots + 5) * BLOCK + cluster_space(columns, max(edges))
 
 
-@summing
-def _total(values: Pointer) -> float:
-    total = 0.0
+def workspace(size: int) -> np.ndarray:
+    """This thread's scratch memory, aligned for vector loads."""
+    work = getattr(_scratch, "work", None)
+    if work is None or len(work) < size:
+        whole = np.zeros(size + 8)
+        work = _scratch.work = whole[-whole.ctypes.data // 8 % 8 :]
+    return work
+
+
+@subroutine
+def _fill_memberships(clusters: int, work: Pointer) -> float:
+    """Turn the weighted log-densities into shares, and return the rows' log-likelihood."""
+    fill(-math.inf, at(work, _PEAK))
+    fill(0.0, at(work, _TOTAL))
+    for k in range(clusters + 1):
+        share = at(work, _SHARES + k * BLOCK)
+        for i in range(BLOCK):
+            work[_PEAK + i] = share[i] if share[i] > work[_PEAK + i] else work[_PEAK + i]
+    for k in range(clusters + 1):
+        share = at(work, _SHARES + k * BLOCK)
+        for i in range(BLOCK):
+            behind = share[i] - work[_PEAK + i]
+            share[i] = exp(behind) if behind > -80.0 else 0.0  # tinier products turn subnormal
+        for i in range(BLOCK):
+            work[_TOTAL + i] += share[i]
     for i in range(BLOCK):
-        total += values[i]
-    return total
-
-
-@summing
-def _add_outer_products(scores: Pointer, size: int, out: np.ndarray) -> None:
-    """The lower triangle, in tiles of two by four so that each load serves several products."""
-    for row in range(0, size, 2):
-        for column in range(0, row + 2, 4):
-            left, right = at(scores, row * BLOCK), at(scores, column * BLOCK)
-            s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = 0.0
-            for i in range(BLOCK):
-                s, t = left[i], left[BLOCK + i]
-                s0 += s * right[i]
-                t0 += t * right[i]
-                s1 += s * right[BLOCK + i]
-                t1 += t * right[BLOCK + i]
-                s2 += s * right[2 * BLOCK + i]
-                t2 += t * right[2 * BLOCK + i]
-                s3 += s * right[3 * BLOCK + i]
-                t3 += t * right[3 * BLOCK + i]
-            tile = (s0, s1, s2, s3, t0, t1, t2, t3)
-            for j in range(8):
-                if column + j % 4 <= row + j // 4 < size:
-                    out[row + j // 4, column + j % 4] += tile[j]
+        work[_PEAK + i] += log(work[_TOTAL + i])
+        work[_TOTAL + i] = work[_ROOT + i] / work[_TOTAL + i]
+    for k in range(clusters + 1):
+        share = at(work, _SHARES + k * BLOCK)
+        for i in range(BLOCK):
+            share[i] *= work[_TOTAL + i]
+    return dot(at(work, _PEAK), at(work, _WEIGHT), BLOCK)
 
 
 @compiled
-def add_likelihood(
-    y: np.ndarray,
-    rest: np.ndarray,
-    plans: np.ndarray,
+def sweep(
+    cells: np.ndarray,
+    ends: np.ndarray,
+    extras: np.ndarray,
+    points: np.ndarray,
+    program: np.ndarray,
     theta: np.ndarray,
-    free: np.ndarray,
     stray_cap: float,
-    only: int,
+    free: np.ndarray,
+    shape: np.ndarray,
+    order: int,
     work: np.ndarray,
-    gradient: np.ndarray,
-    information: np.ndarray,
+    sums: np.ndarray,
+    by_row: np.ndarray,
 ) -> float:
-    """The log-likelihood. Adds its gradient in theta[free], and the scores' outer products.
+    """The log-likelihood. From `order` 1 its gradient is added to `sums`; at 2, also a curvature.
 
-    With `only` below zero, `rest` is the background's density. Otherwise cluster `only` alone is
-    evaluated, and `rest` is the weighted density of everything else. An empty `gradient` or
-    `information` skips that work.
+    `free` holds the fitted parameters' places in theta, and the clusters that own them. Unless
+    `by_row` is empty, it gets each cluster's log-density at order 0, and otherwise the scores.
+    `points` has the axes cluster, block, point, column and row; a block's first value is NaN if
+    it needs none.
     """
-    clusters = len(plans)
-    first, last = (0, clusters) if only < 0 else (only, only + 1)
+    columns, rows, size = len(ends), cells.shape[2], free.shape[1]
+    clusters = line = 0
+    while line < len(program):
+        clusters, line = clusters + 1, line + 1 + columns + program[line, EDGES]
     normaliser = 0.0
     for k in range(clusters):
-        normaliser += math.exp(theta[k * CLUSTER_WIDTH + LOGIT])
-    filled = 1.0 / (1.0 + math.exp(-theta[-1]))
+        normaliser += math.exp(theta[LOGITS + k])
+    filled = 1.0 / (1.0 + math.exp(-theta[STRAY_LOGIT]))
     stray = stray_cap * filled
-    rest_weight = stray if only < 0 else 1.0
-    head, scores = at(work, 0), at(work, _HEAD + (last - first) * WORKSPACE)
-    for i in range(3 * BLOCK):  # the tiles read past the last score
-        scores[len(free) * BLOCK + i] = 0.0
+    head, rest = at(work, 0), at(work, _SHARES + clusters * BLOCK)
+    scores = at(rest, BLOCK)
+    raw = at(scores, (size + 4) * BLOCK)
+    likelihood, slots = 0.0, LOGITS + clusters * (1 + columns * MARGIN_WIDTH)
+    slots += (len(program) - clusters * (1 + columns)) * EDGE_WIDTH
+    for row in range(size, size + 4):  # the tiles read past the last score
+        fill(0.0, at(scores, row * BLOCK))
 
-    likelihood = 0.0
-    for start in range(0, y.shape[1], BLOCK):
-        count = cluster.load_rows(y, start, head)
-        source = at(rest, start)
-        for i in range(count):
-            head[_REST + i] = rest_weight * source[i]
-        for i in range(BLOCK):
-            head[_REAL + i] = 1.0 if i < count else 0.0
-            head[_TOTAL + i] = head[_REST + i] = head[_REST + i] if i < count else 1.0
-        for k in range(first, last):
-            space = at(work, _HEAD + (k - first) * WORKSPACE)
-            cluster.evaluate(head, plans[k], at(theta, k * CLUSTER_WIDTH), space)
-            weight = (1.0 - stray) * math.exp(theta[k * CLUSTER_WIDTH + LOGIT]) / normaliser
+    for start in range(0, rows, BLOCK):
+        count, line, first = min(BLOCK, rows - start), 0, LOGITS + clusters
+        for k in range(clusters):
+            edges, share = program[line, EDGES], at(head, _SHARES + k * BLOCK)
+            run = points.shape[2] * (columns + 1) * BLOCK
+            own = at(points, (k * points.shape[1] + start // BLOCK) * run)
+            lines = program[line + 1 : line + 1 + columns + edges]
+            used = points.shape[2] if run and not math.isnan(own[0]) else 0
+            space, out = at(raw, slots * BLOCK), at(raw, first * BLOCK)
+            evaluate(
+                cells, ends, start, lines, at(theta, first), own, used, space, share, out, order > 0
+            )
+            line, first = line + 1 + len(lines), first + columns * MARGIN_WIDTH + edges * EDGE_WIDTH
+            for i in range(count if len(by_row) and order == 0 else 0):
+                by_row[k, start + i] = share[i]
+            log_weight = theta[LOGITS + k] + math.log((1.0 - stray) / normaliser)
             for i in range(BLOCK):
-                space[_SHARE + i] = weight * cluster.density(space, i)
-            for i in range(BLOCK):
-                head[_TOTAL + i] += space[_SHARE + i]
-        for i in range(BLOCK):
-            head[_OWN + i] = head[_REAL + i] * log(head[_TOTAL + i])
-        likelihood += _total(at(head, _OWN))
-        if len(gradient) == 0:
+                share[i] += log_weight
+            for i in range(count if len(extras) > OFFSETS else 0):
+                share[i] += extras[OFFSETS + k, start + i]
+        if len(extras) == 0:
             continue
-
+        log_stray, weights, others = math.log(stray), at(extras, start), at(extras, rows + start)
+        for i in range(count):
+            head[_WEIGHT + i], rest[i] = weights[i], log_stray + others[i]
+        for i in range(count, BLOCK):
+            head[_WEIGHT + i] = rest[i] = 0.0
         for i in range(BLOCK):
-            head[_TOTAL + i] = head[_REAL + i] / head[_TOTAL + i]
-            head[_REST + i] *= head[_TOTAL + i]
-            head[_OWN + i] = head[_REAL + i] - head[_REST + i]
-        for k in range(first, last):
-            space = at(work, _HEAD + (k - first) * WORKSPACE)
-            for i in range(BLOCK):
-                space[_SHARE + i] *= head[_TOTAL + i]
-        for j in range(len(free)):
-            k, slot = divmod(free[j], CLUSTER_WIDTH)
-            space, out = at(work, _HEAD + (k - first) * WORKSPACE), at(scores, j * BLOCK)
-            if k == clusters:
-                odds = stray / (1.0 - stray)
+            head[_ROOT + i] = math.sqrt(head[_WEIGHT + i])
+        likelihood += _fill_memberships(clusters, head)
+
+        # Shares and scores carry the root of the row's weight, so that products carry all of it.
+        for j in range(size if order else 0):
+            place, out = free[0, j], at(scores, j * BLOCK)
+            share = at(head, _SHARES + free[1, j] * BLOCK)
+            if place == STRAY_LOGIT:
+                rate = (1.0 - filled) / (1.0 - stray)
                 for i in range(BLOCK):
-                    out[i] = (1.0 - filled) * (head[_REST + i] - odds * head[_OWN + i])
-            elif slot == LOGIT:
-                weight = math.exp(theta[free[j]]) / normaliser
+                    out[i] = rate * (rest[i] - stray * head[_ROOT + i])
+            elif place < LOGITS + clusters:
+                weight = math.exp(theta[place]) / normaliser
                 for i in range(BLOCK):
-                    out[i] = space[_SHARE + i] - weight * head[_OWN + i]
+                    out[i] = share[i] - weight * (head[_ROOT + i] - rest[i])
             else:
-                cluster.fill_score(slot, space, at(space, _SHARE), out)
-            gradient[j] += _total(out)
-        if len(information):
-            _add_outer_products(scores, len(free), information)
+                source = at(raw, place * BLOCK)
+                for i in range(BLOCK):
+                    out[i] = share[i] * source[i] if share[i] > 0 else 0.0
+            sums[j] += dot(out, at(head, _ROOT), BLOCK)
+            for i in range(count if len(by_row) else 0):
+                by_row[j, start + i] = out[i]
+        if order > 1:
+            add_outer_products(scores, shape, at(sums, size))
     return likelihood

@@ -1,0 +1,1 @@
+"""The margin and copula families, each in a file of its own."""

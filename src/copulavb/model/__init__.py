@@ -1,0 +1,1 @@
+"""The distribution: columns, vines, mixtures and the queries on them."""

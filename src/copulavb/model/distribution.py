@@ -1,0 +1,69 @@
+"""The distribution of recorded rows: equally likely mixtures, seen through the columns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from copulavb.model.cluster import Cluster
+from copulavb.model.column import Cells, Column
+from copulavb.model.mixture import Mixture, log_sum
+
+_STEP = 32_768  # rows that are worked on at once
+
+
+def slices(rows: int) -> Iterator[slice]:
+    return (slice(start, start + _STEP) for start in range(0, rows, _STEP))
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    columns: tuple[Column, ...]
+    background: Cluster
+    mixtures: tuple[Mixture, ...]
+
+    @cached_property
+    def components(self) -> tuple[tuple[Cluster, ...], np.ndarray]:
+        """One row's distribution as a flat list of clusters, the background last, and weights."""
+        clusters = [cluster for mixture in self.mixtures for cluster in mixture.clusters]
+        weights = [(1 - mixture.stray) * mixture.weights for mixture in self.mixtures]
+        stray = sum(mixture.stray for mixture in self.mixtures)
+        return (*clusters, self.background), np.concatenate([*weights, [stray]]) / len(weights)
+
+    def each(self) -> list["Distribution"]:
+        """A distribution for each of the mixtures alone."""
+        return [replace(self, mixtures=(mixture,)) for mixture in self.mixtures]
+
+    def log_density(self, X: np.ndarray, starts: np.ndarray | None = None) -> np.ndarray:
+        """In the data's units. With the `starts` of sequences, each row's is given earlier rows."""
+        if starts is None and len(X) > _STEP:
+            return np.concatenate([self.log_density(X[part]) for part in slices(len(X))])
+        cells, log_factor = Cells.read(self.columns, X)
+        background = self.background.log_density(cells)
+        terms = np.array([each.log_density(cells, background, starts) for each in self.mixtures])
+        return log_sum(terms) - np.log(len(terms)) + log_factor
+
+    def record(self, y: np.ndarray) -> np.ndarray:
+        """Rows as they are recorded, from working values with a row for each column."""
+        return np.column_stack(list(map(Column.record, self.columns, y)))
+
+    def sample(
+        self, count: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Rows, the mixture that gave each, and its cluster there. A chain gives one series."""
+        if self.mixtures[0].transitions is None:
+            sources = rng.integers(len(self.mixtures), size=count)
+        else:
+            sources = np.full(count, rng.integers(len(self.mixtures)))
+        y, labels = np.empty((len(self.columns), count)), np.empty(count, dtype=np.intp)
+        stray = rng.random(count) < np.array([each.stray for each in self.mixtures])[sources]
+        for source in np.unique(sources):
+            mixture, own = self.mixtures[source], np.flatnonzero(sources == source)
+            labels[own] = states = mixture.states(len(own), rng)
+            for k in np.unique(states):
+                rows = own[states == k]
+                y[:, rows] = mixture.clusters[k].sample(len(rows), rng)
+        if stray.any():
+            y[:, stray] = self.background.sample(int(stray.sum()), rng)
+        return self.record(y), sources, labels

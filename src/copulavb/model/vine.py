@@ -1,0 +1,218 @@
+"""A vine of pair copulas, on normal scores.
+
+Scores live in numbered slots. The first d are the columns'. Edge e puts its first input, given
+the second, in slot d + 2e, and the second given the first in the next one. The first d - 1 edges
+are a tree over the columns. Of the trees above it, only the dependent edges are listed.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from copulavb.families.copulas import COPULAS, CopulaFamily
+from copulavb.numerics.inverting import invert
+from copulavb.numerics.layout import BLOCK, LARGEST_SCORE, LINE_WIDTH
+from copulavb.numerics.links import rotation_signs
+from copulavb.numerics.sweeps import workspace
+from copulavb.numerics.vine import VINE_SPACE, fill_pair
+
+INDEPENDENT = "independence"
+
+
+class Edge(NamedTuple):
+    first: int  # the slots of its inputs
+    second: int
+    family: str = "gaussian"
+    reflected: bool = False
+
+    @property
+    def dependent(self) -> bool:
+        return self.family != INDEPENDENT
+
+
+@dataclass(frozen=True, eq=False)
+class PairCopula:
+    """An edge's copula. Side 0 is its first input, and side 1 its second."""
+
+    family: CopulaFamily
+    reflected: bool
+    parameters: np.ndarray  # unconstrained: dependence and shape
+
+    @property
+    def tau(self) -> float:
+        return self.family.tau_cap * float(np.tanh(self.parameters[0])) + 0.0
+
+    @property
+    def natural(self) -> tuple[float, ...]:
+        """The textbook's parameters, before any rotation."""
+        return self.family.natural(max(abs(self.parameters[0]), 1e-6), self.parameters[1])
+
+    @property
+    def signs(self) -> tuple[float, float]:
+        return rotation_signs(self.reflected, self.parameters[0])
+
+    @property
+    def rotation(self) -> int:
+        """In degrees, as pyvinecopulib counts them; 0 for a symmetric family."""
+        turns = {(1, 1): 0, (-1, 1): 90, (-1, -1): 180, (1, -1): 270}
+        return 0 if self.family.symmetric else turns[int(self.signs[0]), int(self.signs[1])]
+
+    @property
+    def tails(self) -> np.ndarray:
+        """Tail dependence, by the first input's tail (lower, upper) and then the second's."""
+        low, high, across = self.family.tails(*self.natural)
+        return np.array([[low, across], [across, high]])[
+            :: int(self.signs[0]), :: int(self.signs[1])
+        ]
+
+    def conditional(
+        self, side: int, z: np.ndarray, given: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The normal score of one side's CDF given the other, and its slope in z."""
+        signs, rows = self.signs[:: 1 - 2 * side], np.array([z, given], dtype=float)
+        work = workspace(VINE_SPACE + 2 * BLOCK)
+        fill_pair(self.family.conditional(), np.array(self.parameters), signs, rows, work)
+        return signs[0] * rows[0], rows[1]
+
+    def inverse(self, side: int, score: np.ndarray, given: np.ndarray) -> np.ndarray:
+        """The z at which `conditional` has this score."""
+        rho, limit = np.sin(np.pi / 2 * self.tau), np.full(len(score), LARGEST_SCORE)
+        start = np.clip(rho * given + np.sqrt(1 - rho * rho) * score, -limit, limit)
+        return invert(
+            lambda z, rows: self.conditional(side, z, given[rows]),
+            score,
+            start,
+            -limit,
+            limit,
+            1e-8,
+        )
+
+
+@lru_cache(maxsize=4096)
+def inputs(columns: int, edges: tuple[Edge, ...]) -> tuple[tuple[int, int], ...]:
+    """Each edge's input slots, followed back through independent edges, which change nothing."""
+    source = list(range(columns))
+    for edge in edges:
+        own = (len(source), len(source) + 1)
+        source += own if edge.dependent else (source[edge.first], source[edge.second])
+    return tuple((source[edge.first], source[edge.second]) for edge in edges)
+
+
+def edge_lines(columns: int, edges: tuple[Edge, ...]) -> np.ndarray:
+    """The vine as the compiled sweeps read it."""
+    slots = inputs(columns, edges)
+    used = {
+        slot for edge, pair in zip(edges, slots, strict=True) if edge.dependent for slot in pair
+    }
+    lines = []
+    for e, edge in enumerate(edges):
+        family = COPULAS[edge.family]
+        wanted = (columns + 2 * e in used) + 2 * (columns + 2 * e + 1 in used)
+        conditional = family.conditional() if wanted else 0
+        lines.append(
+            (
+                family.log_density(),
+                len(family.shape_priors),
+                conditional,
+                edge.reflected,
+                *slots[e],
+                wanted,
+            )
+        )
+    return np.array(lines, dtype=np.int64).reshape(-1, LINE_WIDTH)
+
+
+@lru_cache(maxsize=256)
+def _chains(columns: int, edges: tuple[Edge, ...]) -> list[tuple[int, list[tuple[int, int]]]]:
+    """An order in which to draw the columns, each with its edges and sides, the lowest first.
+
+    A column can come last if its edges form one chain, and no other edge needs what they give.
+    """
+    slots = inputs(columns, edges)
+    takers: list[set[tuple[int, int]]] = [set() for _ in range(columns + 2 * len(edges))]
+    for e, edge in enumerate(edges):
+        for side in range(2 * edge.dependent):
+            takers[slots[e][side]].add((e, side))
+
+    def chain_of(slot: int) -> list[tuple[int, int]] | None:
+        chain = []
+        while takers[slot]:
+            e, side = next(iter(takers[slot]))
+            if len(takers[slot]) > 1 or takers[columns + 2 * e + 1 - side]:
+                return None
+            chain.append((e, side))
+            slot = columns + 2 * e + side
+        return chain
+
+    order: list[tuple[int, list[tuple[int, int]]]] = []
+    left = list(range(columns))
+    while left:
+        found = next(((j, c) for j in left[::-1] if (c := chain_of(j)) is not None), None)
+        if found is None:
+            raise ValueError("the edges are no vine")
+        order.append(found)
+        left.remove(found[0])
+        for e, _ in found[1]:
+            for side in range(2):
+                takers[slots[e][side]].remove((e, side))
+    return order[::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Vine:
+    """Arrays of scores have a row for each column."""
+
+    columns: int
+    edges: tuple[Edge, ...]
+    parameters: np.ndarray  # a row for each edge
+
+    @cached_property
+    def copulas(self) -> tuple[PairCopula, ...]:
+        pairs = zip(self.edges, self.parameters, strict=True)
+        return tuple(PairCopula(COPULAS[edge.family], edge.reflected, own) for edge, own in pairs)
+
+    @property
+    def chains(self) -> list[tuple[int, list[tuple[int, int]]]]:
+        """The columns in the order in which `draw` takes them, each with its edges and sides."""
+        return _chains(self.columns, self.edges)
+
+    def draw(self, innovations: np.ndarray) -> np.ndarray:
+        """The scores that independent standard normal ones become: the inverse Rosenblatt map."""
+        slots, scores = inputs(self.columns, self.edges), {}
+        needed = {slot for pair in slots for slot in pair}
+        for column, chain in self.chains:
+            score = innovations[column]
+            for e, side in chain[::-1]:
+                copula, given = self.copulas[e], scores[slots[e][1 - side]]
+                scores[self.columns + 2 * e + side] = score
+                score = copula.inverse(side, score, given)
+                if (other := self.columns + 2 * e + 1 - side) in needed:
+                    scores[other] = copula.conditional(1 - side, given, score)[0]
+            scores[column] = score
+        return np.array([scores[column] for column in range(self.columns)])
+
+    @cached_property
+    def precision(self) -> np.ndarray:
+        """The inverse correlation matrix of the Gaussian vine that has the same taus."""
+        caps = np.array([COPULAS[edge.family].tau_cap for edge in self.edges])
+        rhos = np.sin(np.pi / 2 * caps * np.tanh(self.parameters[:, 0]))
+        stretches = 1 / np.sqrt(1 - rhos * rhos)
+        forms = np.empty((self.columns + 2 * len(self.edges), self.columns))  # linear in the scores
+        forms[: self.columns] = np.eye(self.columns)
+        for e, (edge, rho) in enumerate(zip(self.edges, rhos, strict=True)):
+            first, second, own = forms[edge.first], forms[edge.second], self.columns + 2 * e
+            forms[own], forms[own + 1] = (
+                stretches[e] * (first - rho * second),
+                stretches[e] * (second - rho * first),
+            )
+        # Each edge swaps the square of its first input for that of its first output.
+        before, after = forms[[edge.first for edge in self.edges]], forms[self.columns :: 2]
+        return np.eye(self.columns) + after.T @ after - before.T @ before
+
+    @cached_property
+    def correlation(self) -> np.ndarray:
+        """The inverse of `precision`."""
+        values, vectors = np.linalg.eigh(self.precision)
+        return (vectors / np.maximum(values, 1 / self.columns)) @ vectors.T

@@ -1,18 +1,23 @@
-"""Copula Variational Bayes for two-column data."""
+"""Copula Variational Bayes: mixtures whose clusters have their own margins and vine copula."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from copulavb.diagnostics import risk
     from copulavb.estimator import CopulaVB
+    from copulavb.files.models import load
+    from copulavb.regimes import CopulaHMM
 
-__all__ = ["CopulaVB"]
-__version__ = "0.1.0"
+__all__ = ["CopulaHMM", "CopulaVB", "load", "risk"]
+__version__ = "0.2.0"
+_HOMES = {"CopulaVB": "estimator", "CopulaHMM": "regimes", "load": "files.models"}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `copulavb --help` does not load the numeric stack.
-    if name == "CopulaVB":
-        from copulavb.estimator import CopulaVB
-
-        return CopulaVB
+    if name == "risk":
+        return import_module("copulavb.diagnostics.risk")
+    if name in _HOMES:
+        return getattr(import_module(f"copulavb.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'copulavb' has no attribute {name!r}")

@@ -1,19 +1,21 @@
 """Checks of the estimator's settings and data. Each error names the cause and the cure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
-from copulavb.copulas import COPULAS, ORIENTED
-from copulavb.inference.choices import Choices
-from copulavb.inference.driver import Settings
-from copulavb.margins import MARGIN_CHOICES
-from copulavb.margins.pooled import KERNELS
+from copulavb.families.copulas import COPULAS, ORIENTED
+from copulavb.inference.form import Choices
+from copulavb.inference.preparing import Bounds
+from copulavb.inference.driver import Settings, Table
+from copulavb.families.margins import MARGIN_CHOICES
+from copulavb.model.kernel_scale import KERNELS
 
 MOST_CLUSTERS = 50
+MOST_COLUMNS = 100
 FEWEST_ROWS = 3
 
 
@@ -78,74 +80,108 @@ def column_label(X: Any, column: int) -> str:
 
 
 def check_rows(X: Any) -> np.ndarray:
-    """Two columns of finite numbers, as float64."""
+    """A table of numbers, as float64, in which NaN is a missing cell."""
     if issparse(X):
-        raise ValueError(
-            "X is a sparse matrix, and sparse input is not supported: use X.toarray()."
-        )
-    shape = np.shape(X) if hasattr(X, "shape") else np.asarray(X).shape
+        raise ValueError("X is a sparse matrix, and sparse input is not supported: use X.toarray().")
+    shape = X.shape if hasattr(X, "shape") else np.asarray(X).shape
     if len(shape) != 2:
         raise ValueError(
-            f"X must be a table with 2 columns, but its shape is {shape}. "
-            "Reshape your data to (rows, 2)."
+            f"X must be a table, but its shape is {shape}. Reshape your data to (rows, columns)."
         )
-    if shape[1] != 2:
-        raise ValueError(f"X must have exactly 2 columns, but it has {shape[1]}. Select two.")
+    if not 1 <= shape[1] <= MOST_COLUMNS:
+        raise ValueError(
+            f"X has {shape[1]} feature(s) (shape={shape}) while a minimum of 1 is required, and "
+            f"at most {MOST_COLUMNS} columns can be fitted."
+        )
     if shape[0] == 0:
         raise ValueError("X has 0 rows. Pass some data.")
-    table: Any = X if hasattr(X, "iloc") else np.asarray(X)
+    table: Any = X if hasattr(X, "columns") else np.asarray(X)
     rows = np.empty(shape, order="F")
-    for j in range(2):
-        column = table.iloc[:, j] if hasattr(X, "iloc") else table[:, j]
+    for j in range(shape[1]):
+        column = table.iloc[:, j] if hasattr(X, "iloc") else np.asarray(table[:, j])
         if column.dtype.kind in "cmM":
-            what = (
-                "Complex data not supported"
-                if column.dtype.kind == "c"
-                else "Dates are not numbers"
-            )
+            what = "Complex data not supported" if column.dtype.kind == "c" else "Dates are not numbers"
             raise ValueError(f"{what}: convert {column_label(X, j)} to real numbers.")
         try:
             rows[:, j] = column.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else column
         except (TypeError, ValueError) as error:
             raise ValueError(
                 f"X's {column_label(X, j)} holds text or other values that are not "
-                f"numbers ({error}). Select two numeric columns."
+                f"numbers ({error}). Select numeric columns."
             ) from None
     if np.ma.is_masked(X):
         rows[X.mask] = np.nan
-    if not np.isfinite(rows).all():
-        count = int((~np.isfinite(rows)).any(axis=1).sum())
-        raise ValueError(
-            f"X has NaN or infinity in {count} of its {len(rows)} rows. Drop or fill those rows."
-        )
+    if count := np.count_nonzero(np.isinf(rows)):
+        raise ValueError(f"X has infinity in {count} of its cells. Use NaN for a missing cell.")
     return rows
 
 
-def check_fittable(X: Any, rows: np.ndarray, settings: Settings) -> None:
-    if settings.given and len(rows) < settings.clusters:
-        raise ValueError(
-            f"Cannot fit {settings.clusters} clusters to {len(rows)} rows. "
-            "Ask for fewer clusters, or pass more rows."
-        )
-    if len(rows) < FEWEST_ROWS:
-        raise ValueError(
-            f"A fit needs at least {FEWEST_ROWS} rows, but X has n_samples={len(rows)}."
-        )
-    for j in range(2):
-        low, high = rows[:, j].min(), rows[:, j].max()
-        if low == high:
+def check_weights(weights: Any, rows: int) -> np.ndarray:
+    if weights is None:
+        return np.ones(rows)
+    weights = np.array(weights, dtype=float)
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
+    if count := np.count_nonzero(~(np.isfinite(weights) & (weights >= 0))):
+        raise ValueError(f"sample_weight is negative, infinite or missing in {count} of its rows.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero in every row. Some weights must be above zero.")
+    return weights
+
+
+def check_lengths(lengths: Any, rows: int) -> np.ndarray:
+    if lengths is None:
+        return np.array([rows])
+    lengths = np.array([check_count("Each of lengths", length) for length in np.ravel(lengths)])
+    if lengths.sum() != rows:
+        raise ValueError(f"lengths add up to {lengths.sum()}, but X has {rows} rows.")
+    return lengths
+
+
+def check_bounds(bounds: Any, X: Any, rows: np.ndarray) -> list[Bounds]:
+    """For each column, its stated bounds, or None."""
+    stated: list[Bounds] = [None] * rows.shape[1]
+    if isinstance(bounds, str) and bounds == "auto":
+        return stated
+    if not isinstance(bounds, Mapping):
+        raise ValueError(f"bounds must be 'auto' or a mapping such as {{'rain': (0, None)}}, not {bounds!r}.")
+    names = list(getattr(X, "columns", ()))
+    for key, ends in bounds.items():
+        if key not in names and not (isinstance(key, Integral) and key in range(len(stated))):
+            raise ValueError(f"bounds names the column {key!r}, which X does not have.")
+        j = names.index(key) if key in names else int(key)
+        try:
+            low, high = (side * np.inf if end is None else float(end) for side, end in zip((-1, 1), ends, strict=True))
+        except (TypeError, ValueError):
+            low = high = np.nan
+        if not low < high:
+            raise ValueError(f"The bounds of {column_label(X, j)} must be (low, high), not {ends!r}.")
+        if count := np.count_nonzero((rows[:, j] < low) | (rows[:, j] > high)):
             raise ValueError(
-                f"X's {column_label(X, j)} is constant (always {low:g}). Choose one that varies."
+                f"X's {column_label(X, j)} is outside its bounds {ends!r} in {count} of its rows. "
+                "Correct those cells, or make them NaN."
             )
+        stated[j] = low, high
+    return stated
 
 
-def check_corner(thresholds: Any, tails: Any) -> np.ndarray:
-    """The thresholds of a tail query, as an array of shape (queries, 2)."""
-    if isinstance(tails, str) or len(tails) != 2:
-        raise ValueError(f"tails must be a pair such as ('lower', 'upper'), not {tails!r}.")
-    for tail in tails:
-        _one_of("Each of tails", tail, ["lower", "upper"])
-    points = np.asarray(thresholds, dtype=float)
-    if points.ndim not in (1, 2) or points.shape[-1] != 2 or np.isnan(points).any():
-        raise ValueError(f"thresholds must be a pair of numbers (a, b), not {thresholds!r}.")
-    return points.reshape(-1, 2)
+def check_fittable(X: Any, table: Table, settings: Settings) -> None:
+    """`table` has the rows that count."""
+    rows = table.X
+    if settings.given:
+        distinct = len(np.unique(np.nan_to_num(rows[:1000], nan=np.inf), axis=0))
+        if distinct < settings.clusters:
+            distinct = len(np.unique(np.nan_to_num(rows, nan=np.inf), axis=0))
+        if distinct < settings.clusters:
+            raise ValueError(
+                f"Cannot fit {settings.clusters} clusters to {len(rows)} rows, of which {distinct} "
+                "differ. Ask for fewer clusters, or pass more rows."
+            )
+    if len(rows) < FEWEST_ROWS:
+        raise ValueError(f"A fit needs at least {FEWEST_ROWS} rows, but X has n_samples={len(rows)}.")
+    for j, column in enumerate(rows.T):
+        low, high = np.fmin.reduce(column), np.fmax.reduce(column)
+        if np.isnan(low):
+            raise ValueError(f"X's {column_label(X, j)} has no value. Leave it out.")
+        if low == high:
+            raise ValueError(f"X's {column_label(X, j)} is constant (always {low:g}). Leave it out.")

@@ -52,7 +52,7 @@ class Distribution:
         self, count: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows, the mixture that gave each, and its cluster there. A chain gives one series."""
-        if self.mixtures[0].transitions is None:
+        if all(mixture.transitions is None for mixture in self.mixtures):
             sources = rng.integers(len(self.mixtures), size=count)
         else:
             sources = np.full(count, rng.integers(len(self.mixtures)))

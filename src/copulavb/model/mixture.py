@@ -30,6 +30,13 @@ class Mixture:
     stray: float  # the chance that a row comes from the background, whatever its cluster
     transitions: np.ndarray | None = None  # None for rows that are independent
 
+    @property
+    def moves(self) -> np.ndarray:
+        """The chance of each cluster, given that of the row before."""
+        if self.transitions is None:
+            return np.tile(self.weights, (len(self.weights), 1))
+        return self.transitions
+
     def reordered(self, order: np.ndarray) -> "Mixture":
         moves = None if self.transitions is None else self.transitions[np.ix_(order, order)]
         clusters = tuple(self.clusters[k] for k in order)
@@ -44,11 +51,8 @@ class Mixture:
 
     def passage(self, cells: Cells, background: np.ndarray, starts: np.ndarray) -> Passage:
         """The chain's pass over the rows, given the background's log-density at each."""
-        moves = self.transitions
-        if moves is None:
-            moves = np.tile(self.weights, (len(self.weights), 1))
         emissions = self._with_strays(self.log_densities(cells), background)
-        return Passage(emissions, starts, self.weights, moves)
+        return Passage(emissions, starts, self.weights, self.moves)
 
     def _weighted(self, cells: Cells) -> np.ndarray:
         with np.errstate(divide="ignore"):  # a weight may be zero

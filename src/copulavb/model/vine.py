@@ -196,23 +196,30 @@ class Vine:
     @cached_property
     def precision(self) -> np.ndarray:
         """The inverse correlation matrix of the Gaussian vine that has the same taus."""
-        caps = np.array([COPULAS[edge.family].tau_cap for edge in self.edges])
-        rhos = np.sin(np.pi / 2 * caps * np.tanh(self.parameters[:, 0]))
-        stretches = 1 / np.sqrt(1 - rhos * rhos)
-        forms = np.empty((self.columns + 2 * len(self.edges), self.columns))  # linear in the scores
-        forms[: self.columns] = np.eye(self.columns)
-        for e, (edge, rho) in enumerate(zip(self.edges, rhos, strict=True)):
-            first, second, own = forms[edge.first], forms[edge.second], self.columns + 2 * e
-            forms[own], forms[own + 1] = (
-                stretches[e] * (first - rho * second),
-                stretches[e] * (second - rho * first),
-            )
-        # Each edge swaps the square of its first input for that of its first output.
-        before, after = forms[[edge.first for edge in self.edges]], forms[self.columns :: 2]
-        return np.eye(self.columns) + after.T @ after - before.T @ before
+        return _precisions(self.columns, self.edges, self.parameters[None, :, 0])[0]
 
     @cached_property
     def correlation(self) -> np.ndarray:
         """The inverse of `precision`."""
-        values, vectors = np.linalg.eigh(self.precision)
-        return (vectors / np.maximum(values, 1 / self.columns)) @ vectors.T
+        return correlations(self.columns, self.edges, self.parameters[None, :, 0])[0]
+
+
+def _precisions(columns: int, edges: tuple[Edge, ...], dependences: np.ndarray) -> np.ndarray:
+    caps = np.array([COPULAS[edge.family].tau_cap for edge in edges])
+    rhos = np.sin(np.pi / 2 * caps * np.tanh(dependences)).T[..., None]
+    stretches = 1 / np.sqrt(1 - rhos * rhos)
+    forms = np.empty((columns + 2 * len(edges), len(dependences), columns))  # linear in the scores
+    forms[:columns] = np.eye(columns)[:, None]
+    for e, edge in enumerate(edges):
+        pair = forms[[edge.first, edge.second]]
+        forms[columns + 2 * e : columns + 2 * e + 2] = stretches[e] * (pair - rhos[e] * pair[::-1])
+    # Each edge swaps the square of its first input for that of its first output.
+    before, after = forms[[edge.first for edge in edges]], forms[columns::2]
+    gained, lost = (part.transpose(1, 2, 0) @ part.transpose(1, 0, 2) for part in (after, before))
+    return np.eye(columns) + gained - lost
+
+
+def correlations(columns: int, edges: tuple[Edge, ...], dependences: np.ndarray) -> np.ndarray:
+    """For each row of dependences, the correlations of the Gaussian vine with the same taus."""
+    values, vectors = np.linalg.eigh(_precisions(columns, edges, dependences))
+    return (vectors / np.maximum(values, 1 / columns)[:, None]) @ vectors.transpose(0, 2, 1)

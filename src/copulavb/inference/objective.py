@@ -1,0 +1,220 @@
+"""The log joint density of rows and parameters, with the labels summed out."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from copulavb.inference.form import Choices, Form, Layout, layout_of
+from copulavb.inference.priors import add_log_prior
+from copulavb.inference.rows import Rows
+from copulavb.model.chain import Passage, stationary
+from copulavb.model.cluster import NO_POINTS, NOTHING, log_densities
+from copulavb.model.mixture import Mixture, normalised
+from copulavb.numerics.layout import LOGITS, STRAY_LOGIT
+from copulavb.numerics.links import logistic
+from copulavb.numerics.sweeps import OFFSETS, REST, sweep, workspace
+
+_FEWEST_POINTS, _MOST_POINTS = 8, 64  # for a row with broad cells; few rows can afford more
+_KEPT_VALUES = 20_000_000  # of points; beyond that they are drawn again for each pass
+
+
+def point_count(rows: int) -> int:
+    return int(np.clip(2 ** (8192 // rows).bit_length() // 2, _FEWEST_POINTS, _MOST_POINTS))
+
+
+def weights_of(form: Form, theta: np.ndarray) -> np.ndarray:
+    weights = np.exp(theta[LOGITS : LOGITS + form.count])
+    return weights / weights.sum()
+
+
+def transitions_of(form: Form, theta: np.ndarray) -> np.ndarray:
+    """Independent rows are the chain whose own parameters are zero."""
+    odds = weights_of(form, theta) * np.exp(theta[-(form.count**2) :]).reshape(-1, form.count)
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Problem:
+    rows: Rows
+    choices: Choices
+    stray_cap: float  # the background's largest weight
+    memory: bool = False  # whether new fits get a chain
+    map: Callable = map  # or a thread pool's
+
+    def stray(self, theta: np.ndarray) -> float:
+        return self.stray_cap * logistic(theta[STRAY_LOGIT])
+
+    def mixture(self, form: Form, theta: np.ndarray) -> Mixture:
+        if not form.memory:
+            return Mixture(form.split(theta), weights_of(form, theta), self.stray(theta))
+        moves = transitions_of(form, theta)
+        return Mixture(form.split(theta), stationary(moves), self.stray(theta), moves)
+
+    def objective(self, form: Form, theta: np.ndarray) -> "MixtureObjective":
+        """With importance points that suit parameters near `theta`."""
+        return (ChainObjective if form.memory else MixtureObjective)(self, form, theta)
+
+
+class Objective:
+    """For one form. Called with an order, it gives the value and the `sums` of `numerics.sweeps`."""
+
+    form: Form
+    layout: Layout
+    rows: float
+    constant: float
+
+    def likelihood(self, theta: np.ndarray, order: int, sums: np.ndarray) -> float:
+        raise NotImplementedError
+
+    def __call__(self, theta: np.ndarray, order: int = 2) -> tuple[float, np.ndarray]:
+        _, table, free, _, shape, length, space = self.layout
+        sums = np.zeros(length if order > 1 else len(table))
+        value = self.likelihood(theta, order, sums) + self.constant
+        value += add_log_prior(theta, table, free, shape, self.rows, order, sums, workspace(space))
+        return value, sums
+
+
+class LoneObjective(Objective):
+    """One cluster's parameters alone. The rows' `REST` is as likely as the cluster, a priori."""
+
+    def __init__(self, form: Form, rows: Rows, points: np.ndarray, constant: float) -> None:
+        self.form, self.layout, self.constant = form, layout_of(form, False), constant
+        self.rows, self._arrays = rows.total, (rows.cells.values, rows.cells.ends, rows.extras, points)
+
+    def likelihood(self, theta: np.ndarray, order: int, sums: np.ndarray) -> float:
+        program, _, free, _, shape, _, space = self.layout
+        work = workspace(space)
+        return sweep(*self._arrays, program, theta, 1.0, free, shape, order, work, sums, NOTHING)
+
+
+class MixtureObjective(Objective):
+    def __init__(self, problem: Problem, form: Form, theta: np.ndarray) -> None:
+        self.problem, self.form, self.layout = problem, form, layout_of(form)
+        self.rows, self._chunks = problem.rows.total, problem.rows.chunks
+        # One Gaussian covers one of the K! relabellings of the clusters.
+        self.constant = problem.choices.log_prior(form) + math.lgamma(form.count + 1)
+        self._guide, self._free = theta, self.layout.free
+        self._kept: dict[int, np.ndarray] = {}
+
+    def _points(self, chunk: int) -> np.ndarray:
+        rows = self._chunks[chunk]
+        if not rows.cells.has_intervals:
+            return NO_POINTS
+        if chunk in self._kept:
+            return self._kept[chunk]
+        count, guides = point_count(len(self.problem.rows)), self.form.split(self._guide)
+        points = np.array([guide.points(rows.cells, count, rows.shifts)[0] for guide in guides])
+        if points.size * len(self._chunks) < _KEPT_VALUES:
+            self._kept[chunk] = points
+        return points
+
+    def _sweep(
+        self, theta: np.ndarray, chunk: int, extras: np.ndarray, order: int, sums: np.ndarray, by_row: np.ndarray = NOTHING
+    ) -> float:
+        cells, (program, _, _, _, shape, _, space) = self._chunks[chunk].cells, self.layout
+        return sweep(
+            cells.values, cells.ends, extras, self._points(chunk), program, theta, self.problem.stray_cap,
+            self._free, shape[:, : self._free.shape[1]].copy() if self.form.memory else shape, order, workspace(space), sums, by_row,
+        )
+
+    def _sum(self, theta: np.ndarray, extras: list[np.ndarray], order: int, sums: np.ndarray) -> float:
+        if len(extras) == 1:
+            return self._sweep(theta, 0, extras[0], order, sums)
+
+        def part(chunk: int) -> tuple[float, np.ndarray]:
+            own = np.zeros(len(sums))
+            return self._sweep(theta, chunk, extras[chunk], order, own), own
+
+        total = 0.0
+        for value, own in self.problem.map(part, range(len(extras))):
+            total += value
+            sums += own
+        return total
+
+    def likelihood(self, theta: np.ndarray, order: int, sums: np.ndarray) -> float:
+        return self._sum(theta, [chunk.extras for chunk in self._chunks], order, sums)
+
+    def emissions(self, theta: np.ndarray) -> np.ndarray:
+        """Each cluster's log-density at each row, and last the background's, with their chances."""
+        clusters, extras, stray = self.form.split(theta), self.problem.rows.extras, self.problem.stray(theta)
+        out = np.empty((len(clusters) + 1, extras.shape[1]))
+
+        def fill(chunk: int) -> None:
+            own = log_densities(clusters, self._chunks[chunk].cells, self._points(chunk))
+            out[:-1, self.problem.rows.parts[chunk]] = own + math.log1p(-stray)
+
+        list((self.problem.map if len(self._chunks) > 1 else map)(fill, range(len(self._chunks))))
+        out[-1] = extras[REST] + math.log(stray)
+        if len(extras) > OFFSETS:
+            out[:-1] += extras[OFFSETS:]
+        return out
+
+    def shares(self, theta: np.ndarray) -> np.ndarray:
+        """Each row's probability of each cluster, and last of the background."""
+        emissions = self.emissions(theta)
+        emissions[:-1] += np.log(weights_of(self.form, theta))[:, None]
+        return normalised(emissions)
+
+    def scores(self, theta: np.ndarray) -> np.ndarray:
+        """The derivative of each row's log-density in each free parameter."""
+        parts = [np.empty((self._free.shape[1], len(chunk))) for chunk in self._chunks]
+        for chunk, out in enumerate(parts):
+            self._sweep(theta, chunk, self._chunks[chunk].extras, 1, np.zeros(len(out)), out)
+        return np.hstack(parts)
+
+
+class ChainObjective(MixtureObjective):
+    """The clusters' gradient is a mixture's, with each row's weights given all the other rows."""
+
+    def __init__(self, problem: Problem, form: Form, theta: np.ndarray) -> None:
+        super().__init__(problem, form, theta)
+        self._free = self.layout.free[:, : -self.layout.blocks[-1]].copy()
+
+    def _passage(self, theta: np.ndarray, emissions: np.ndarray) -> Passage:
+        starts = self.problem.rows.starts
+        assert starts is not None
+        peak = np.maximum(emissions[:-1], emissions[-1])
+        either = peak + np.log1p(np.exp(np.maximum(-np.abs(emissions[:-1] - emissions[-1]), -80)))
+        return Passage(either, starts, weights_of(self.form, theta), transitions_of(self.form, theta))
+
+    def _log_left_out(self, passage: Passage) -> np.ndarray:
+        left_out = passage.left_out
+        return np.log(left_out / left_out.sum(axis=0))
+
+    def shares(self, theta: np.ndarray) -> np.ndarray:
+        emissions = self.emissions(theta)
+        emissions[:-1] += self._log_left_out(self._passage(theta, emissions))
+        return normalised(emissions)
+
+    def likelihood(self, theta: np.ndarray, order: int, sums: np.ndarray) -> float:
+        rows, passage = self.problem.rows, self._passage(theta, self.emissions(theta))
+        if order:
+            offsets = self._log_left_out(passage) - np.log(passage.initial)[:, None]
+            offsets += rows.extras[OFFSETS:] if len(rows.extras) > OFFSETS else 0
+            extras = [np.vstack([rows.extras[:OFFSETS, part], offsets[:, part]]) for part in rows.parts]
+            size, own = self._free.shape[1], self.layout.blocks[-1]
+            swept = np.zeros(len(sums))
+            self._sum(theta, extras, order, swept)
+            gradient, curvature = _chain_terms(passage)
+            sums[: size + own] = np.r_[swept[:size], gradient]
+            if order > 1:
+                sums[size + own :] = swept[size:-own]
+                sums[-own * own :] = curvature.ravel()
+        return float(passage.log_density.sum())
+
+
+def _chain_terms(passage: Passage) -> tuple[np.ndarray, np.ndarray]:
+    """The gradient in the logits and the chain's own parameters, and the curvature given the states."""
+    count = len(passage.initial)
+    counts = np.vstack([passage.smoothed[:, passage.starts].sum(axis=1), passage.moves])
+    chances = np.vstack([passage.initial, passage.transitions])
+    expected = counts.sum(axis=1, keepdims=True) * chances
+    blocks = expected[:, :, None] * (np.eye(count) - chances[:, None, :])
+    gradient, curvature = counts - expected, np.zeros((count + 1, count, count + 1, count))
+    gradient[0] = gradient.sum(axis=0)  # the logits act on every row of chances
+    for i in range(1, count + 1):
+        curvature[i, :, i] = curvature[i, :, 0] = blocks[i]
+    curvature[0, :, 0] = blocks.sum(axis=0)
+    return gradient.ravel(), curvature

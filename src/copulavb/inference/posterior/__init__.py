@@ -1,0 +1,1 @@
+"""The posterior: a Gaussian at each mode, and the ensemble of modes."""

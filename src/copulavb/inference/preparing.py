@@ -1,0 +1,152 @@
+"""From the user's rows to the rows that are fitted."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from copulavb.inference import recording, scaling
+from copulavb.inference.recording import Tally
+from copulavb.inference.rows import Rows
+from copulavb.inference.search.structure import spanning_tree
+from copulavb.model.cluster import Cluster, ClusterForm
+from copulavb.model.column import UNBOUNDED, Cells, Column
+from copulavb.model.kernel_scale import KernelScale
+from copulavb.model.scale import Scale
+from copulavb.model.vine import Edge
+from copulavb.numerics.layout import LARGEST_VALUE
+
+Bounds = tuple[float, float] | None  # None leaves them to the data
+_BACKGROUND_MARGIN = 0.0, np.log(1.5), np.log(4.0), 0.0  # wider than the data, with a power of 4
+_BACKGROUND_TAU, _BACKGROUND_SHAPE = 0.5, 0.3  # its most dependence, with 3 degrees of freedom
+_ENOUGH = 10  # rows that must be told apart before their copies are counted
+_SAMPLE = 5000
+
+
+def _distinct(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The places of a table's distinct rows, in an order of their own, and each row's among them."""
+    mixers = np.random.default_rng(0).integers(2**62, size=table.shape[1]).astype(np.uint64) * 2 + 1
+    key = np.zeros(len(table), dtype=np.uint64)
+    for values, mixer in zip(table.T, mixers, strict=True):
+        bits = (values + 0.0).view(np.uint64)
+        key = (key ^ bits ^ (bits >> np.uint64(29))) * mixer
+        key ^= key >> np.uint64(32)
+    order = key.argsort()
+    new = np.r_[True, np.diff(key[order]) != 0]
+    inverse = np.empty(len(key), dtype=np.intp)
+    inverse[order] = new.cumsum() - 1
+    return order[new], inverse
+
+
+def copies(X: np.ndarray, weights: np.ndarray) -> float:
+    """How much weight stands for one independent row.
+
+    Rounded rows may be equal by chance, but those that hold a value of their own are not. So the
+    weight of such rows tells how often each was repeated (by Kish's formula).
+    """
+    if np.ptp(weights) == 0 and len(np.unique(X[:, 0])) == len(X):
+        return float(weights[0])
+    firsts, inverse = _distinct(X)
+    totals, lone = np.bincount(inverse, weights), np.zeros(len(firsts), dtype=bool)
+    if np.ptp(totals) == 0 and len(firsts) >= _ENOUGH:
+        return float(totals[0])
+    for values in X[firsts].T:
+        distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+        distinct = distinct[~np.isnan(distinct)]
+        if X.shape[1] > 1 or not recording.find_step(distinct).step:
+            lone |= (counts[which] == 1) & ~np.isnan(values)
+    if lone.sum() < max(_ENOUGH, len(lone) / 20):
+        return min(float(weights.min()), 1.0)
+    return float(totals[lone] @ totals[lone] / totals[lone].sum())
+
+
+def fit_column(
+    x: np.ndarray, weights: np.ndarray, stated: Bounds, bend: bool, pooled: tuple[str, float] | None
+) -> Column:
+    """`bend` allows a scale that is not plain; `pooled` is a kernel and its bandwidth factor."""
+    ordered = np.sort(x) if np.ptp(weights) == 0 else x[order := x.argsort()]
+    known = ordered.searchsorted(np.nan)
+    firsts = np.flatnonzero(np.r_[True, ordered[1:known] != ordered[: known - 1]])
+    counts = np.add.reduceat((weights if np.ptp(weights) == 0 else weights[order])[:known], firsts)
+    whole = Tally(ordered[firsts], counts)
+
+    def bulk(scale: Scale) -> tuple[tuple[float, float], Tally]:
+        reach = scaling.reach_of(whole, scale)
+        return (reach, kept) if len((kept := whole.within(*reach)).values) > 1 else (UNBOUNDED, whole)
+
+    with np.errstate(over="ignore", invalid="ignore"):  # a missing value may be the largest float
+        scale = scaling.standardised(Scale(), whole)
+        if not 1e-290 < scale.spread < 1e290:
+            raise ValueError(f"A column has a spread of {scale.spread:g}. Rescale it.")
+        reach, tally = bulk(scale)
+        grid = recording.find_grid(tally)
+        if bend:
+            scale = scaling.choose_scale(tally, grid, stated or UNBOUNDED, recording.heaped_ends(tally))
+            before, (reach, tally) = reach, bulk(scale)
+            grid = grid if reach == before else recording.find_grid(tally)
+    bounds = _bounds(tally, scale, stated)
+    if pooled:
+        return recording.describe(tally, grid, KernelScale.fit(*tally, *pooled), bounds, reach)
+    return recording.describe(tally, grid, scale, bounds, reach)
+
+
+def _bounds(tally: Tally, scale: Scale, stated: Bounds) -> tuple[float, float]:
+    """A heap at an end; else what the user stated; else zero, or the whole of a logit scale."""
+    if stated is None:
+        stated = (0.0 if tally.values[0] >= 0 else -np.inf, 0.0 if tally.values[-1] <= 0 else np.inf)
+        stated = (scale.origins[0], scale.origins[1]) if scale.name == "logit" else stated
+    low, high = recording.heaped_ends(tally)
+    return float(max(low, stated[0])), float(min(high, stated[1]))
+
+
+class Prepared(NamedTuple):
+    rows: Rows
+    background: Cluster
+    log_factor: float  # what brings the rows' log-likelihood to the data's units
+
+
+def prepare(
+    columns: Sequence[Column], X: np.ndarray, weights: np.ndarray, starts: np.ndarray | None, map: Callable = map
+) -> Prepared:
+    """Unless `starts` says that their order matters, equal rows are merged, in an order of their own."""
+
+    def read(j: int) -> tuple[np.ndarray, np.ndarray, float]:
+        low, high, log_factor = columns[j].cells(columns[j].tame(X[:, j]))
+        rounded = _rounded(low)
+        return rounded, rounded if high is low else _rounded(high), float(weights @ log_factor)
+
+    low, high, log_factors = zip(*map(read, range(len(columns))), strict=True)
+    cells = Cells.between(low, high)
+    if starts is None:
+        firsts, inverse = _distinct(cells.values.reshape(-1, len(X)).T)
+        cells, weights = cells.take(firsts), np.bincount(inverse, weights)
+    background = _background(cells.take(slice(_SAMPLE)))
+    rows = Rows(cells, np.array([weights, weights]), starts)
+    parts = map(lambda part: background.log_density(cells.take(part), 16), rows.parts)
+    rows.extras[1] = np.concatenate(list(parts))
+    return Prepared(rows, background, sum(log_factors))
+
+
+def _rounded(y: np.ndarray) -> np.ndarray:
+    """To a grid finer than the values' detail.
+
+    The search can magnify rounding error. On a grid, other units give the very same rows.
+    """
+    finite = y[np.isfinite(y)]
+    gaps = np.diff(np.unique(finite if len(y) <= _SAMPLE else np.sort(finite)[:: len(y) // _SAMPLE]))
+    detail = np.partition(gaps, len(gaps) // 100)[len(gaps) // 100] / 16 if len(gaps) else 1.0
+    grid = 2.0 ** np.floor(np.log2(np.clip(detail, 2.0**-60, 2.0**-15)))
+    return np.where(np.isinf(y), y, np.rint(y.clip(-LARGEST_VALUE, LARGEST_VALUE) / grid) * grid)
+
+
+def _background(cells: Cells) -> Cluster:
+    """Heavy tails around the data, and a tree of Student copulas that follows its trends."""
+    low, high = cells.values[0].clip(-2, 2), cells.values[-1].clip(-2, 2)
+    middles = (low + high) / 2
+    middles -= middles.mean(axis=1, keepdims=True)
+    middles /= np.linalg.norm(middles, axis=1, keepdims=True) + 1e-9
+    taus = 2 / np.pi * np.arcsin((middles @ middles.T).round(4).clip(-1, 1))
+    pairs = spanning_tree(np.abs(taus))
+    form = ClusterForm(("lomax",) * len(taus), tuple(Edge(a, b, "student") for a, b in pairs))
+    edges = [(np.clip(taus[pair], -_BACKGROUND_TAU, _BACKGROUND_TAU), _BACKGROUND_SHAPE) for pair in pairs]
+    return Cluster(form, np.r_[np.tile(_BACKGROUND_MARGIN, len(taus)), np.ravel(edges)])

@@ -1,0 +1,73 @@
+"""The rows that a fit sees."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from copulavb.model.column import Cells
+from copulavb.numerics.sweeps import OFFSETS, WEIGHT
+
+_CHUNK_ROWS = 8192
+_RUNS = 8  # that a sample of a series is made of
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    cells: Cells
+    extras: np.ndarray  # as `numerics.sweeps` lays them out
+    starts: np.ndarray | None = None  # for rows in time order, which of them begin a sequence
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.extras[WEIGHT]
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.weights.sum())
+
+    @cached_property
+    def shifts(self) -> np.ndarray:
+        """Evenly spread numbers that make each row's importance points its own."""
+        return np.arange(len(self)) * _GOLDEN % 1 * 1000
+
+    def take(self, chosen: np.ndarray | slice) -> "Rows":
+        return Rows(self.cells.take(chosen), np.ascontiguousarray(self.extras[:, chosen]))
+
+    def weighted(self, weights: np.ndarray) -> "Rows":
+        return replace(self, extras=np.vstack([weights, self.extras[WEIGHT + 1 :]]))
+
+    def with_offsets(self, offsets: np.ndarray) -> "Rows":
+        return replace(self, extras=np.vstack([self.extras[:OFFSETS], offsets]))
+
+    def sample(self, count: int, rng: np.random.Generator) -> "Rows":
+        """About `count` rows: runs of a series, and otherwise a draw in proportion to weight."""
+        if self.starts is None:
+            chosen, times = np.unique(draw(self.weights, count, rng), return_counts=True)
+            return self.take(chosen).weighted(times * min(self.total / count, 1))
+        stride, length = len(self) // _RUNS, count // _RUNS
+        firsts = np.arange(_RUNS) * stride + rng.integers(stride - length + 1, size=_RUNS)
+        chosen = (firsts[:, None] + np.arange(length)).ravel()
+        return replace(self.take(chosen), starts=self.starts[chosen] | np.isin(chosen, firsts))
+
+    @cached_property
+    def parts(self) -> list[slice]:
+        """Stretches for threads. They depend on the rows alone, so threads cannot change a sum."""
+        count = 2 * -(-len(self) // (2 * _CHUNK_ROWS)) if len(self) > _CHUNK_ROWS / 2 else 1
+        return [slice(a, b) for a, b in pairwise(np.arange(count + 1) * len(self) // count)]
+
+    @cached_property
+    def chunks(self) -> list["Rows"]:
+        return [self.take(part) for part in self.parts] if len(self.parts) > 1 else [self]
+
+
+def draw(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` places, each about as often as its weight says, and no more often than need be."""
+    order = rng.permutation(len(weights))
+    totals = weights[order].cumsum()
+    return order[totals.searchsorted((np.arange(count) + 0.5) / count * totals[-1])]

@@ -1,0 +1,1 @@
+"""The search over starts, vines, families and the number of clusters."""

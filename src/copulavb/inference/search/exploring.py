@@ -1,0 +1,108 @@
+"""The walk over numbers of clusters: fresh starts, splits and merges, until none helps."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from copulavb.inference.objective import Problem
+from copulavb.inference.search.gaussians import Gaussians
+from copulavb.inference.search.modes import FEWEST_ROWS, HOPELESS, Mode, Modes
+from copulavb.inference.search.moves import Moves, Start
+
+_MOST_MOVES = 6  # splits or merges that are tried from one mode
+_FEW = 4  # clusters: with more, random seeds seldom hit each one
+
+
+class Search:
+    """Looks for up to `most` clusters; if `given`, for just that many."""
+
+    def __init__(self, problem: Problem, most: int, given: bool, tries: int, rng: np.random.Generator) -> None:
+        self.problem, self.modes, self.moves = problem, Modes(problem), Moves(problem, tries, rng)
+        room = min(len(problem.rows), int(problem.rows.total / FEWEST_ROWS))
+        self.most, self.given = most if given else max(min(most, room), 1), given
+        self._done: set[tuple[str, Mode | int]] = set()
+
+    def winner(self) -> Mode:
+        if self.given and (best := self.modes.best(self.most)):
+            return best
+        bests = [best for count in list(self.modes.by_count) if (best := self.modes.best(count))]
+        return max(bests, key=lambda mode: (mode.occupied, mode.merit))
+
+    @cached_property
+    def _ladder(self) -> dict[int, tuple[Gaussians, float]]:
+        return self.moves.ladder(self.most)
+
+    def from_nothing(self) -> None:
+        self._restart(self.most if self.given else max(self._ladder, key=lambda k: self._ladder[k][1]))
+        self._explore(restarts=not self.given)
+        # Families that lost while the clusters were still moving get one more try.
+        winner = self.winner()
+        self.modes.polish(winner.fit, winner.shares)
+
+    def from_modes(self, modes: Sequence[Mode]) -> None:
+        """Go on from modes that were found on other rows, or with other weights."""
+        for mode in modes:
+            self.modes.polish(*self.modes.climb(mode.fit, 10))
+        self._explore(restarts=False)
+
+    def _explore(self, restarts: bool) -> None:
+        for _ in range(2 + self.most):
+            done, count = len(self._done), self.winner().count
+            self._shrink(count)
+            if restarts and count > 1:
+                self._restart(count - 1)
+            if self.winner().count != count:
+                continue
+            self._grow(count - 1)
+            if count < self.most:
+                self._grow(count)
+                if restarts:
+                    self._restart(count + 1)
+                if self.winner().count == count:
+                    self._shrink(count + 1)
+                    # Two clusters may be found at once where neither is worth finding alone.
+                    if count + 1 < self.most and self._close(count + 1):
+                        self._grow(count + 1)
+            if len(self._done) == done:
+                break
+
+    def _close(self, count: int) -> bool:
+        return self.modes.evidence(count) > self.winner().fit.evidence - HOPELESS / 2
+
+    def _restart(self, count: int) -> None:
+        if ("restart", count) not in self._done:
+            self._done.add(("restart", count))
+            starts = self.moves.fresh(count)
+            if count > _FEW and count in self._ladder:
+                starts += self.moves.assembled(self._ladder[count][0])
+            self.modes.race(starts, 3)
+
+    def _grow(self, count: int) -> None:
+        if best := self._untried("grow", count):
+            largest = np.argsort(-best.shares[:-1] @ self.problem.rows.weights)[:_MOST_MOVES]
+            starts = [start for k in largest for start in self._regrouped(best, [k], 2)]
+            self.modes.race(starts + self._regrouped(best, [], 1), 2)
+
+    def _shrink(self, count: int) -> None:
+        if count < 2 or not (best := self._untried("shrink", count)):
+            return
+        shares = best.shares[:-1]
+        products = (shares * self.problem.rows.weights) @ shares.T
+        overlap = products / np.sqrt(np.outer(products.diagonal(), products.diagonal()) + 1e-18)
+        pairs = sorted(combinations(range(count), 2), key=lambda pair: -overlap[pair])
+        starts = self._regrouped(best, [int(products.sum(axis=1).argmin())], 0)
+        for pair in pairs[: min(count, _MOST_MOVES)]:
+            starts += self._regrouped(best, pair, 1)
+        self.modes.race(starts, 1)
+
+    def _untried(self, move: str, count: int) -> Mode | None:
+        """The best mode with `count` clusters, unless this move has been made from it."""
+        if not (best := self.modes.best(count)) or (move, best) in self._done:
+            return None
+        self._done.add((move, best))
+        return best
+
+    def _regrouped(self, mode: Mode, old: Sequence[int], count: int) -> list[Start]:
+        return self.moves.regrouped(mode.fit, mode.shares, old, count)

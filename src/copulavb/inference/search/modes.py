@@ -1,0 +1,162 @@
+"""The modes that a search has found, and the work of taking a start to its mode."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import entr
+
+from copulavb.inference.objective import Problem
+from copulavb.inference.optimiser import Fit, ascend
+from copulavb.inference.posterior.gaussian import Gaussian
+from copulavb.inference.priors import LOG_PRIOR_PER_CLUSTER
+from copulavb.inference.search.gaussians import alike
+from copulavb.inference.search.moves import Start
+from copulavb.inference.search.selection import Options, select
+from copulavb.model.vine import Edge
+
+FEWEST_ROWS = 2.5  # in a cluster
+HOPELESS = 7.5  # nats of evidence for each column, behind the best mode with as many clusters
+_PASSES = 3  # of choosing families
+_SAME_BASIN, _SAME_MODE = 0.93, 0.97  # agreement of two labellings
+_TO_GAIN = 1.5, 4.0  # nats for each column from choosing a new cluster's margins: usual, and most
+# No family is exactly right, and with enough rows the evidence splits a group to mend its shape.
+# Such parts overlap, so a cluster must gain this share of the doubt that it adds to the labels.
+_PRICE_OF_DOUBT = 0.04
+
+
+@dataclass(eq=False)
+class Mode:
+    """A fit with its families chosen."""
+
+    fit: Fit
+    options: Options
+    shares: np.ndarray  # of each row, for each cluster and last the background
+    labels: np.ndarray
+    doubt: float  # the labels' entropy
+    occupied: bool  # whether each cluster is the likeliest for some rows
+    forced: bool = False  # whether it was moved off the true mode to make that so
+
+    @classmethod
+    def at(cls, problem: Problem, fit: Fit, options: Options, shares: np.ndarray | None = None) -> "Mode":
+        if shares is None:
+            shares = problem.objective(fit.form, fit.theta).shares(fit.theta)
+        fit = replace(fit, evidence=fit.evidence - Gaussian.double_counting(fit))
+        labels, weights = shares[:-1].argmax(axis=0), problem.rows.weights
+        sizes = np.minimum(shares[:-1] @ weights, FEWEST_ROWS * np.bincount(labels, minlength=fit.form.count))
+        doubt = float((entr(shares[:-1]).sum(axis=0) - entr(1 - shares[-1].clip(0, 1))) @ weights)
+        return cls(fit, options, shares, labels, doubt, len(sizes) == 1 or bool(sizes.min() >= FEWEST_ROWS))
+
+    @property
+    def count(self) -> int:
+        return self.fit.form.count
+
+    @property
+    def log_posterior(self) -> float:
+        return self.fit.evidence + LOG_PRIOR_PER_CLUSTER * self.count
+
+    @property
+    def merit(self) -> float:
+        """As an account of the groups, and not only of the density."""
+        return self.log_posterior - _PRICE_OF_DOUBT * self.doubt
+
+
+class Modes:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.columns = problem, len(problem.rows.cells.ends)
+        self.by_count: dict[int, list[Mode]] = defaultdict(list)  # the best first
+        self._seen: dict[int, list[tuple[np.ndarray, float]]] = defaultdict(list)
+
+    def __iter__(self) -> Iterator[Mode]:
+        return (mode for found in self.by_count.values() for mode in found)
+
+    def best(self, count: int) -> Mode | None:
+        """Among those whose clusters all hold rows, if there are any."""
+        found = self.by_count[count]
+        return next((mode for mode in found if mode.occupied), found[0] if found else None)
+
+    def evidence(self, count: int) -> float:
+        return best.fit.evidence if (best := self.best(count)) and best.occupied else -np.inf
+
+    def climb(self, start: Start | Fit, steps: int, tolerance: float = 0.05, bar: float = -np.inf) -> tuple[Fit, np.ndarray]:
+        """Joint steps, and each row's shares where they end."""
+        objective = self.problem.objective(start.form, start.theta)
+        fit = ascend(objective, start.theta, steps, tolerance, bar)
+        return fit, objective.shares(fit.theta)
+
+    def race(self, starts: Sequence[Start], keep: int) -> None:
+        """Give every start a few steps, and polish the best that lead somewhere new."""
+        runners = [(*self.climb(start, 5, 0.5), start.new) for start in starts]
+        runners.sort(key=lambda each: -each[0].evidence - _TO_GAIN[0] * self.columns * len(each[2]))
+        for fit, shares, new in runners:
+            count, labels = fit.form.count, shares[:-1].argmax(axis=0)
+            if any(
+                fit.value < value + HOPELESS and alike(labels, other, count) > _SAME_BASIN
+                for other, value in self._seen[count]
+            ):
+                continue
+            self._seen[count].append((labels, fit.value))
+            self.polish(fit, shares, new)
+            keep -= 1
+            if keep == 0:
+                break
+
+    def polish(self, fit: Fit, shares: np.ndarray, new: Sequence[int] = ()) -> None:
+        """Alternate between choosing families and joint steps, and record the mode reached."""
+        problem, count, hopeless = self.problem, fit.form.count, HOPELESS * max(self.columns, 2)
+        bar = self.evidence(count) - hopeless
+        if new:
+            chosen = select(problem, fit.form, fit.theta, shares, new, rough=True)
+            fit, shares = self.climb(Start(chosen.form, chosen.theta, ()), 8, 0.3)
+            if fit.evidence + _TO_GAIN[1] * self.columns * len(new) < bar:
+                return
+        options, gain = Options(), np.inf
+        for turn in range(_PASSES):
+            # After a large gain the clusters have moved, and every family is worth another try.
+            earlier = options if gain < hopeless else None
+            chosen = select(problem, fit.form, fit.theta, shares, () if turn else new, earlier=earlier)
+            later, later_shares = self.climb(Start(chosen.form, chosen.theta, ()), 30)
+            gain = later.evidence - fit.evidence
+            if gain > -self.columns or not turn:
+                fit, shares, options = later, later_shares, chosen.options
+            if gain < self.columns or fit.evidence < max(bar, self.evidence(count + 1) - 2 * hopeless):
+                break
+        self._seen[count].append((self.add(Mode.at(problem, fit, options, shares)).labels, fit.value))
+        # Changing one family at a time can miss the mode in which every cluster is plain.
+        if not problem.choices.all_plain(fit.form):
+            bar = self.evidence(count) - hopeless
+            form, theta, _ = self._made_plain(fit, True)
+            fit = ascend(problem.objective(form, theta), theta, 20, bar=bar)
+            if fit.evidence > bar:
+                self.add(Mode.at(problem, fit, {}))
+
+    def all_dependent(self, fit: Fit) -> Start:
+        """With the plain copula in place of independence in the first trees."""
+        return self._made_plain(fit, False)
+
+    def _made_plain(self, fit: Fit, wholly: bool) -> Start:
+        margin, copula = self.problem.choices.margins[0], self.problem.choices.copulas[0]
+        clusters = []
+        for form in fit.form.clusters:
+            first = tuple(
+                Edge(edge.first, edge.second, *copula) if wholly or not edge.dependent else edge
+                for edge in form.edges[: self.columns - 1]
+            )
+            margins = (margin,) * self.columns if wholly else form.margins
+            clusters.append(form._replace(margins=margins, edges=first + form.edges[len(first) :]))
+        return Start(fit.form._replace(clusters=tuple(clusters)), fit.theta, ())
+
+    def add(self, new: Mode) -> Mode:
+        plain, ranked = self.problem.choices.all_plain, [*self.by_count[new.count], new]
+        ranked.sort(key=lambda mode: -mode.fit.evidence)
+        self.by_count[new.count] = [
+            mode
+            for rank, mode in enumerate(ranked)
+            if not any(
+                (plain(mode.fit.form), mode.occupied) == (plain(better.fit.form), better.occupied)
+                and alike(mode.labels, better.labels, new.count) >= _SAME_MODE
+                for better in ranked[:rank]
+            )
+        ]
+        return new

@@ -1,0 +1,96 @@
+"""The search on many rows: from nothing on a sample, on from there on a larger one, then on all."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from copulavb.inference.objective import Problem
+from copulavb.inference.search import occupying
+from copulavb.inference.search.exploring import Search
+from copulavb.inference.search.modes import HOPELESS, Mode, Modes
+from copulavb.inference.search.moves import Moves, Start
+from copulavb.inference.search.selection import select
+
+_SEARCH_ROWS, _CHECK_ROWS = 2000, 12000  # samples for starts, and for families and K
+_ROWS_A_COLUMN = 60
+_RARE = 10  # rows in the background that may be a cluster which the samples missed
+_DISTINCT = 0.8  # such a cluster's mean share of its own rows
+
+
+class Found(NamedTuple):
+    problem: Problem
+    modes: list[Mode]  # on all its rows
+    winner: Mode
+    evidence: dict[int, float]  # by K, less the winner's
+    sampled: bool
+
+
+def search(
+    problem: Problem, begin: Callable[[Problem], Search], rng: np.random.Generator, known: Sequence[Mode] = ()
+) -> Found:
+    """`begin` sets up a search. With `known` modes, it goes on from those."""
+    size, columns = len(problem.rows), len(problem.rows.cells.ends)
+
+    def on(count: int) -> Search:
+        return begin(replace(problem, rows=problem.rows.sample(count, rng)) if size > 1.5 * count else problem)
+
+    last = on(_CHECK_ROWS if known else max(_SEARCH_ROWS, _ROWS_A_COLUMN * columns))
+    if known:
+        last.from_modes(known)
+    else:
+        last.from_nothing()
+        if last.problem is not problem:
+            first, last = last, on(_CHECK_ROWS)
+            last.from_modes(_contenders(first))
+    winner, modes = last.winner(), list(last.modes)
+    scale = problem.rows.total / last.problem.rows.total
+    bests = {k: best for k in sorted(last.modes.by_count) if (best := last.modes.best(k))}
+    evidence = {k: scale * (best.fit.evidence - winner.fit.evidence) for k, best in bests.items()}
+    if sampled := last.problem is not problem:
+        winner, modes = _on_all_rows(problem, last, rng)
+        evidence[winner.count] = 0.0
+    if last.given:
+        if winner.count < last.most or len(np.unique(winner.labels)) < last.most:
+            winner = occupying.occupied(problem, last.most, rng)
+            modes.append(winner)
+        evidence[winner.count] = 0.0
+    return Found(problem, modes, winner, evidence, sampled)
+
+
+def _contenders(search: Search) -> list[Mode]:
+    """The winner, and the modes with a cluster more or fewer that further rows could favour."""
+    winner, modes = search.winner(), search.modes
+    near = [] if search.given else [modes.best(winner.count + step) for step in (1, -1)]
+    bar = winner.merit - 2 * HOPELESS * modes.columns
+    return [winner, *(mode for mode in near if mode and mode.merit > bar)]
+
+
+def _on_all_rows(problem: Problem, sample: Search, rng: np.random.Generator) -> tuple[Mode, list[Mode]]:
+    """The winner and the best density, and what a sample can miss: weak dependence, rare clusters."""
+    modes = Modes(problem)
+
+    def refitted(start: Start) -> Mode:
+        fit, shares = modes.climb(start, 100)
+        return Mode.at(problem, fit, {}, shares)
+
+    chosen, densest = sample.winner(), max(sample.modes, key=lambda mode: mode.log_posterior)
+    found = [refitted(Start(chosen.fit.form, chosen.fit.theta, ()))]
+    if (dependent := modes.all_dependent(found[0].fit)).form != chosen.fit.form:
+        found.append(refitted(dependent))
+    winner = max(found, key=lambda mode: mode.merit)
+    while winner.count < sample.most and winner.shares[-1] @ problem.rows.weights > _RARE:
+        starts = Moves(problem, 1, rng).regrouped(winner.fit, winner.shares, [], 1)
+        fit, shares = modes.climb(starts[0], 10, 1.0)
+        own = shares[-2] * problem.rows.weights
+        if own @ shares[-2] < _DISTINCT * own.sum():
+            break
+        form, theta, _ = select(problem, fit.form, fit.theta, shares, starts[0].new, rough=True)
+        born = refitted(Start(form, theta, ()))
+        if born.merit < winner.merit or not born.occupied:
+            break
+        winner, found = born, [born]
+    if densest.count > winner.count:
+        found.append(refitted(Start(densest.fit.form, densest.fit.theta, ())))
+    return winner, found

@@ -1,0 +1,132 @@
+"""Starting points: races of quick elliptical mixtures from varied seeds."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.special import entr
+
+from copulavb.inference.search.gaussians import Gaussians, Improved, alike, improve
+
+_DF = 10.0  # of the clusters, so that stray rows neither pull them nor take one
+_TIED = 1e4  # rows' worth of pooling that gives all clusters one covariance
+_POOL = 100  # rows from which centres are picked
+_SAME = 0.9  # agreement of two starts
+
+
+def rows_needed(columns: int, clusters: int) -> int:
+    return max(600, 60 * clusters, 30 * columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Complete rows to start from, in units of their own spread."""
+
+    y: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+    rng: np.random.Generator
+
+    @classmethod
+    def of(cls, y: np.ndarray, rng: np.random.Generator) -> "Sample":
+        size = y.shape[1]
+        low, centre, high = np.sort(y)[:, [size // 10, size // 2, -1 - size // 10]].T
+        spread = np.maximum((high - low) / 2.563, 1e-7)
+        return cls(np.clip((y - centre[:, None]) / spread[:, None], -1e6, 1e6), centre, spread, rng)
+
+    def _restored(self, gaussians: Gaussians) -> Gaussians:
+        weights, means, covariances = gaussians
+        stretch = np.outer(self.spread, self.spread)
+        return Gaussians(weights, self.centre + self.spread * means, stretch * covariances)
+
+    def _improved(self, start: Gaussians | np.ndarray, steps: int, pooling: np.ndarray | None = None) -> Improved:
+        size = len(start.weights if isinstance(start, Gaussians) else start)
+        loose = np.full(size, float(len(self.y)))
+        return improve(self.y, start, loose if pooling is None else loose + pooling, steps, _DF)
+
+    def _race(self, clusters: int, tries: int, keep: int) -> Improved:
+        if clusters == 1:
+            return self._improved(np.ones((1, 1, self.y.shape[1])), 8)
+        # Free covariances hold on to the rows that they start with, so some starts are tied first.
+        tied = _TIED * (np.arange(tries) % 3 == 0)
+        found = self._improved(self._improved(self._seeds(clusters, tries), 6, tied).gaussians, 2)
+        found = self._improved(found.gaussians.take(_distinct(found, 2 * keep + 1)), 14)
+        best = _distinct(found, keep)
+        return Improved(found.gaussians.take(best), found.scores[best], found.shares[best])
+
+    def starts(self, clusters: int, tries: int, keep: int) -> Gaussians:
+        """Up to `keep` different mixtures, the likeliest first."""
+        return self._restored(self._race(clusters, tries, keep).gaussians)
+
+    def from_shares(self, shares: np.ndarray) -> Gaussians:
+        return self._restored(self._improved(shares, 1).gaussians)
+
+    def merged(self, most: int, tries: int, steps: int = 0) -> Iterator[tuple[Gaussians, float]]:
+        """A mixture of `most` clusters, then ever fewer, each with a rough log evidence.
+
+        A skewed cluster takes several ellipses, and many clusters are found most surely with too
+        many. `steps` of EM follow each merge. The evidence is the integrated complete likelihood.
+        """
+        found, (columns, rows) = self._race(most, tries, 1), self.y.shape
+        price = max(3 * columns, columns * columns / 6) * math.log(rows) / 2
+        for count in range(most, 0, -1):
+            yield self._restored(found.gaussians), found.scores[0] - entr(found.shares).sum() - count * price
+            if count > 1:
+                first, second = _closest(found.gaussians)
+                shares = found.shares.copy()
+                shares[0, first] += shares[0, second]
+                found = self._improved(np.delete(shares, second, axis=1), 1 + steps)
+
+    def _seeds(self, clusters: int, tries: int) -> Gaussians:
+        """Centres at rows, far apart or anywhere. Shapes are small, like the data's, or slanted."""
+        (columns, rows), rng, every = self.y.shape, self.rng, np.arange(tries)
+        # Clusters may differ in a few columns only, so each start weighs the columns its own way.
+        units = np.exp(rng.normal(size=(tries, 1, columns)) * (every % 2 == 0)[:, None, None])
+        units /= np.sqrt((units**2).mean(axis=2, keepdims=True))
+        pool = self.y.T[rng.integers(rows, size=(tries, _POOL))]
+        seen, means = pool * units, np.empty((tries, clusters, columns))
+        nearest = np.full((tries, _POOL), 4.5 * columns)  # capped, so that strays do not always win
+        for k in range(clusters):
+            odds = np.where(every[:, None] % 6 < 4, nearest, nearest > 0)
+            picks = (odds / rng.exponential(size=odds.shape)).argmax(axis=1)
+            means[:, k] = pool[every, picks]
+            nearest = np.minimum(nearest, ((seen - seen[every, picks, None]) ** 2).sum(axis=2))
+        slants = rng.choice([-1.0, 1.0], (tries, clusters, columns))
+        shares = 0.96 * np.sin(rng.random((tries, clusters, 1, 1)) * np.pi / 2)
+        shapes = 0.5 * ((1 - shares) * np.eye(columns) + shares * slants[..., None] * slants[..., None, :])
+        shapes[1::6] = shapes[1::6, :1]
+        shapes[::3] = (0.05 / clusters / units[::3, :, None] ** 2) * np.eye(columns)
+        shapes[4::6] = np.cov(self.y.clip(-3, 3), ddof=0) / 2 + 0.01 * np.eye(columns)
+        return Gaussians(np.full((tries, clusters), 1 / clusters), means, shapes)
+
+    def spells(self, clusters: int, tries: int, window: int) -> Gaussians:
+        """For rows in time order: groups by the recent level of the rows, and by their recent size."""
+        y = self.y.clip(-5, 5)
+        sizes = np.log(uniform_filter1d(y * y, window) + 0.01)
+        features = np.vstack([uniform_filter1d(y, window), sizes]), sizes.mean(axis=0)[None]
+        races = [Sample.of(each, self.rng)._race(clusters, tries, 1) for each in features]
+        return self.from_shares(np.concatenate([race.shares for race in races]))
+
+
+def _distinct(found: Improved, most: int) -> list[int]:
+    labels, clusters, best = found.shares.argmax(axis=1), found.shares.shape[1], list[int]()
+    # Many starts reach one optimum, and rounding error must not choose among them.
+    for index in np.argsort(-found.scores.round(3), kind="stable"):
+        if all(alike(labels[index], labels[other], clusters) < _SAME for other in best):
+            best.append(index)
+        if len(best) == most:
+            break
+    return best
+
+
+def _closest(gaussians: Gaussians) -> tuple[int, int]:
+    """The pair that overlaps most, by Bhattacharyya's distance."""
+    means, covariances = gaussians.means[0], gaussians.covariances[0]
+    first, second = np.nonzero(np.arange(len(means))[:, None] < np.arange(len(means)))
+    middle, apart = (covariances[first] + covariances[second]) / 2, means[first] - means[second]
+    volumes = np.linalg.slogdet(covariances)[1]
+    distances = (apart * np.linalg.solve(middle, apart[..., None])[..., 0]).sum(axis=1) / 2
+    pair = (distances + 2 * np.linalg.slogdet(middle)[1] - volumes[first] - volumes[second]).argmin()
+    return first[pair], second[pair]

@@ -1,0 +1,19 @@
+"""All that a fit leaves behind, and that a model file holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from copulavb.model.distribution import Distribution
+from copulavb.model.labeller import Labeller
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    best: Distribution  # one mixture, at its posterior mean, which the tables describe
+    predictive: Distribution  # behind densities, samples and every query
+    draws: Distribution  # from the posterior, behind intervals
+    labeller: Labeller
+    tau_intervals: np.ndarray  # for each cluster and two columns, of the Gaussian vine's tau
+    # Version 1 files scored rows with another distribution than they answered queries with.
+    scoring: Distribution | None = None

@@ -12,9 +12,10 @@ from accuracy_tables import blocks
 from answers import installed_peers
 from cases import gaussian_case, random_case
 from pages import DOCS, ROOT, setting, write_block
-from real_pairs import DENSITY, LABELLED, load_pairs
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
+
+from copulavb.benchmark.data.real_pairs import DENSITY, LABELLED, load_pairs
 
 FIRST_SEED = 1000  # lower seeds are for development
 RANDOM_CASES, GAUSSIAN_CASES, VINECLUST_CASES = 60, 40, 10

@@ -6,7 +6,13 @@ from functools import cache, cached_property
 import numpy as np
 from scipy import stats
 
-from copulavb.benchmark.synthetic import Cluster, Margin, Scenario, make_copula, random_scenario
+from copulavb.benchmark.data.synthetic import (
+    Cluster,
+    Margin,
+    Scenario,
+    make_copula,
+    random_scenario,
+)
 
 TEST_ROWS = 5000
 

@@ -16,7 +16,7 @@ from pages import ROOT, table
 from timing import Plan, duration, timed
 
 from copulavb import CopulaVB
-from copulavb.benchmark.generated import make_dataset
+from copulavb.benchmark.data.generated import make_dataset
 from copulavb.benchmark.metrics import METRICS
 from copulavb.benchmark.trial import Trial, bootstrap_weights
 from copulavb.files.reading import read_columns

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from copulavb import CopulaVB
-from copulavb.benchmark.synthetic import declared_scenario, make_copula
+from copulavb.benchmark.data.synthetic import declared_scenario, make_copula
 
 
 def cluster(weight, copula, tau, first, second):

@@ -5,8 +5,8 @@ import pytest
 from scipy import special, stats
 
 from copulavb.benchmark import baselines
+from copulavb.benchmark.data.synthetic import make_copula, random_scenario
 from copulavb.benchmark.metrics import CORNERS, beyond
-from copulavb.benchmark.synthetic import make_copula, random_scenario
 
 
 def two_blobs(rows, gap):

@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn.mixture import GaussianMixture
 
 from copulavb import CopulaVB
-from copulavb.benchmark.synthetic import declared_scenario, random_scenario
+from copulavb.benchmark.data.synthetic import declared_scenario, random_scenario
 
 X, LABELS = clear_sample(1500)
 ARTICLE_1 = {"marginals": "pooled", "copulas": "gaussian"}

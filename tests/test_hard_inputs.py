@@ -17,7 +17,7 @@ from scipy import special, stats
 from sklearn.exceptions import ConvergenceWarning
 
 from copulavb import CopulaVB
-from copulavb.benchmark.synthetic import declared_scenario
+from copulavb.benchmark.data.synthetic import declared_scenario
 
 X, LABELS = clear_sample()
 ARTICLE_1 = {"marginals": "pooled", "copulas": "gaussian"}

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from samples import assert_same_clusters, clear_sample
 
 from copulavb import CopulaVB
-from copulavb.benchmark.synthetic import random_scenario
+from copulavb.benchmark.data.synthetic import random_scenario
 
 seeded = settings(max_examples=4, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 299)

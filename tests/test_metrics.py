@@ -9,7 +9,8 @@ from scipy import stats
 from sklearn import metrics as reference
 from sklearn.preprocessing import scale
 
-from copulavb.benchmark import baselines, generated, observed
+from copulavb.benchmark import baselines
+from copulavb.benchmark.data import generated, observed
 from copulavb.benchmark.fitting import Fit
 from copulavb.benchmark.metrics import METRICS
 from copulavb.benchmark.scoring import score_dataset

@@ -1,4 +1,4 @@
-from copulavb.benchmark.extracts import rebuild
+from copulavb.benchmark.data.extracts import rebuild
 from copulavb.benchmark.jobs import start_log
 
 start_log(snakemake.log[0])

@@ -16,7 +16,7 @@ from scipy import special
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import silhouette_samples
 
-from copulavb.benchmark.datasets import Sample
+from copulavb.benchmark.data.datasets import Sample
 from copulavb.benchmark.jobs import load_function
 from copulavb.benchmark.trial import Trial
 

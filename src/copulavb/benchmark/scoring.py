@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from copulavb.benchmark.datasets import Dataset, Sample
+from copulavb.benchmark.data.datasets import Dataset, Sample
+from copulavb.benchmark.data.synthetic import Scenario
 from copulavb.benchmark.fitting import Fit
 from copulavb.benchmark.metrics import Metric
 from copulavb.benchmark.study import ORACLE
-from copulavb.benchmark.synthetic import Scenario
 from copulavb.benchmark.trial import Trial, bootstrap_weights
 
 Fits = Mapping[tuple[int, int], Fit]

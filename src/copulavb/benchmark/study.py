@@ -125,7 +125,9 @@ def plan(config: Settings, root: Path) -> Study:
 
 def maker(settings: Settings) -> str:
     """The function that makes a data set from its settings."""
-    return f"copulavb.benchmark.{'observed' if 'csv' in settings else 'generated'}:make_dataset"
+    return (
+        f"copulavb.benchmark.data.{'observed' if 'csv' in settings else 'generated'}:make_dataset"
+    )
 
 
 def function_sources(function: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from copulavb.benchmark.datasets import Sample
+from copulavb.benchmark.data.datasets import Sample
 
 
 @dataclass(eq=False)

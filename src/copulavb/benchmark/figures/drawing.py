@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from copulavb.benchmark.datasets import Dataset
+from copulavb.benchmark.data.datasets import Dataset
 from copulavb.benchmark.figures.catalogue import KINDS
 from copulavb.benchmark.figures.example import Example
 from copulavb.benchmark.figures.style import method_colours, publish

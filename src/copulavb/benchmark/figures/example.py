@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.optimize import linear_sum_assignment
 
-from copulavb.benchmark.datasets import Dataset
+from copulavb.benchmark.data.datasets import Dataset
 from copulavb.benchmark.figures.style import Colours, cluster_colours
 from copulavb.benchmark.scoring import Fits
 from copulavb.benchmark.study import Study

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from copulavb.benchmark.datasets import Dataset, Sample
+from copulavb.benchmark.data.datasets import Dataset, Sample
 from copulavb.files.reading import read_columns
 
 # Blocks are pooled into at most this many units, which bounds the bootstrap's cost.

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from copulavb.benchmark.datasets import Dataset, Sample
-from copulavb.benchmark.synthetic import Scenario, declared_scenario, random_scenario
+from copulavb.benchmark.data.datasets import Dataset, Sample
+from copulavb.benchmark.data.synthetic import Scenario, declared_scenario, random_scenario
 
 
 def make_dataset(settings: Mapping[str, Any]) -> Dataset:

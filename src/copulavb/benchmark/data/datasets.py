@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from copulavb.benchmark.synthetic import Scenario
+from copulavb.benchmark.data.synthetic import Scenario
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""What the benchmark fits: generated data with its truth, and real data."""

@@ -258,6 +258,16 @@ def test_a_workbook(tmp_path):
         read_table(path, sheet="Data")
 
 
+@pytest.mark.parametrize(("typed", "decimal"), [("2,5", ","), ("2,5", None), ("2.5", ".")])
+def test_a_workbooks_numbers_are_never_read_as_text(tmp_path, typed, decimal):
+    book = openpyxl.Workbook()
+    for row in [["x", "y"], [7.952, 960], [1.038, typed], [960, 1.038]]:
+        book.active.append(row)
+    book.save(tmp_path / "data.xlsx")
+    table = read_table(tmp_path / "data.xlsx", decimal=decimal)
+    assert table.values.tolist() == [[7.952, 960], [1.038, 2.5], [960, 1.038]]
+
+
 def test_a_label_column_stays_with_its_rows(tmp_path):
     path = tmp_path / "data.csv"
     path.write_text("x,group,y\n1.5,1,2.5\n,2,3.5\n4.5,3,5.5\n")

@@ -31,7 +31,7 @@ from copulavb.files.numbers import (
     missing_numbers,
     plain_numbers,
 )
-from copulavb.files.sources import HEAD_ROWS, Row, open_source
+from copulavb.files.sources import HEAD_ROWS, Row, Source, open_source
 from copulavb.files.totals import find_totals
 
 if TYPE_CHECKING:
@@ -96,13 +96,14 @@ def read_table(
         if columns is None:
             columns = _numeric_pair(cells, absent, label and find_column(cells, label))
         first, second = _find_pair(cells, columns)
-        samples = [_sample(cells[name], absent) for name in (first, second)]
+        typed = {name: _typed(source, header, name, row_numbers) for name in (first, second)}
+        samples = [_sample(cells[name].filter(~typed[name]), absent) for name in (first, second)]
         mark = decimal or decimal_mark(samples, source.separator)
         stated = decimal is not None or groups_thousands(chain(*samples))
         units = _units_rows(cells.select([first, second]), absent) if header else 0
         values = np.full((len(cells), 2), np.nan)
         for j, name in enumerate((first, second)):
-            plain = plain_numbers(cells[name], mark, stated)
+            plain = pc.if_else(typed[name], cells[name], plain_numbers(cells[name], mark, stated))
             values[units:, j] = _values(
                 cells[name][units:], plain[units:], absent, name, row_numbers[units:]
             )
@@ -174,6 +175,14 @@ def find_column(cells: pa.Table, wanted: str) -> str:
     if len(alike) != 1:
         raise ValueError(f"there is no column {wanted!r}; the columns are {_listed(names)}")
     return alike[0]
+
+
+def _typed(source: Source, header: Row, name: str, row_numbers: np.ndarray) -> np.ndarray:
+    """Which cells a workbook stores as numbers. No decimal mark applies to them."""
+    if source.grid is None:
+        return np.zeros(len(row_numbers), dtype=bool)
+    position = column_names(header, len(source.grid[0])).index(name)
+    return np.array([type(source.grid[row - 1][position]) in (int, float) for row in row_numbers])
 
 
 def _find_pair(cells: pa.Table, columns: Sequence[str]) -> tuple[str, str]:

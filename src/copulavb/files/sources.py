@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
@@ -25,6 +26,7 @@ class Source:
     rows: Iterator[Row]
     separator: str | None = None
     notes: tuple[str, ...] = ()
+    grid: list[list[Any]] | None = None  # a workbook's cells, with their types
 
 
 def open_source(path: Path, encoding: str, sheet: str | None) -> Source:
@@ -107,7 +109,7 @@ def _workbook(path: Path, sheet: str | None) -> Source:
         raise ValueError(f"cannot be read as a workbook ({error})") from None
     note = f"Read sheet {name!r}, one of {listed}; --sheet picks another."
     rows = ([_text(cell) for cell in row] for row in grid)
-    return Source(rows, notes=(note,) if sheet is None and len(names) > 1 else ())
+    return Source(rows, notes=(note,) if sheet is None and len(names) > 1 else (), grid=grid)
 
 
 def _text(cell: object) -> str:

@@ -240,24 +240,12 @@ def test_a_handful_of_rows(rng, rows, settings):
     assert fit_soundly(rng.normal(size=(rows, 2)), **settings).n_components_ == 1
 
 
-@pytest.mark.parametrize(("rows", "asked"), [(20, 3), (5, 5), (500, 2), (500, 8)])
-def test_spare_clusters_beside_one_get_next_to_no_weight(rng, rows, asked):
-    model = fit_soundly(rng.normal(size=(rows, 2)), asked)
-    assert len(model.weights_) == len(model.summary()) == model.n_components_ == asked
-    assert np.sort(model.weights_)[:-1].sum() < 0.05 + 1 / rows
+@pytest.mark.parametrize("other", [1, 4, 8, 11])
+def test_a_given_count_of_clusters_each_hold_rows(other):
+    from sklearn.datasets import load_wine
 
-
-@pytest.mark.parametrize("asked", [4, 8])
-def test_spare_clusters_beside_three_get_next_to_no_weight(asked):
-    model = fit_soundly(X, asked)
-    assert np.sort(model.weights_)[:-3].sum() < 0.03
-    assert_same_clusters(model.predict(X), LABELS, 0.95)
-
-
-@pytest.mark.parametrize("law", ["gamma", "standard_t"])
-def test_one_skewed_or_heavy_cluster_is_not_cut_up_to_fill_spare_ones(rng, law):
-    model = fit_soundly(getattr(rng, law)(4, size=(600, 2)), 4)
-    assert model.weights_[1:].sum() < 0.03
+    pair = load_wine().data[:, [0, other]]
+    assert len(set(fit_soundly(pair, 3).predict(pair))) == 3
 
 
 TABLE = pd.DataFrame(X, columns=["wind", "power"])

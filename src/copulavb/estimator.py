@@ -34,8 +34,7 @@ class CopulaVB(DensityMixin, BaseEstimator):
     Parameters
     ----------
     n_components : "auto" or int
-        The number of clusters. "auto" picks it by evidence. If the data support fewer than the
-        number given, the spare clusters come last and have weight 0.
+        The number of clusters. "auto" picks it by evidence.
     max_components : int
         The most clusters that "auto" may pick.
     marginals : "auto", "normal" or "pooled"

@@ -25,8 +25,6 @@ _SAME_BASIN, _SAME_MODE = 0.93, 0.97  # agreement of two labellings
 _HOPELESS = 15.0  # behind the best mode with as many clusters
 _CLOSE = 6.0  # behind the best K
 _TO_COME = 3.0, 8.0  # what choosing a new cluster's families gains: usually, and at most
-_DOUBT = 9.0  # granted to the wanted K against one cluster with two flexible margins
-_DOUBTFUL_ROWS = 600  # with more rows than this, the evidence is doubted less
 
 
 @dataclass(eq=False)
@@ -61,16 +59,11 @@ class Search:
         return self.optima[count][0].fit.evidence if self.optima[count] else -np.inf
 
     def best_count(self) -> int:
-        """The most probable K, or the wanted K if flexible margins may have swallowed a cluster."""
+        """The wanted K once it has a mode, and otherwise the most probable K."""
+        if self._given and self.optima[self._most]:
+            return self._most
         everything = (optimum for found in self.optima.values() for optimum in found)
-        best = max(everything, key=lambda optimum: optimum.log_posterior)
-        kinds, plain = best.fit.kinds, self.problem.choices.margins[0]
-        if not self._given or not self.optima[self._most]:
-            return len(kinds)
-        bent = sum(name != plain for kind in kinds for name in kind[:2]) / (2 * len(kinds))
-        doubt = _DOUBT * bent / len(kinds) * min(1, _DOUBTFUL_ROWS / len(self.problem.rows))
-        close = self.optima[self._most][0].log_posterior + doubt > best.log_posterior
-        return self._most if close else len(kinds)
+        return len(max(everything, key=lambda optimum: optimum.log_posterior).fit.kinds)
 
     def from_nothing(self) -> None:
         # Among very many clusters, fits are too rough to show that one fewer does as well.
@@ -211,7 +204,8 @@ class Search:
         new = Optimum(
             fit, options, densities / densities.sum(axis=0), densities[:-1].argmax(axis=0)
         )
-        if count == 1 or new.shares[:-1].sum(axis=1).min() >= _FEWEST_ROWS:
+        held = np.minimum(new.shares[:-1].sum(axis=1), np.bincount(new.labels, minlength=count))
+        if count == 1 or held.min() >= _FEWEST_ROWS:
             ranked = sorted([*self.optima[count], new], key=lambda optimum: -optimum.fit.evidence)
             self.optima[count] = [
                 optimum

@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score, confusion_matrix
 
 from copulavb.benchmark.data.real_pairs import Pair, folds
-from copulavb.benchmark.metrics import TAIL_LEVEL, true_tails
+from copulavb.benchmark.metrics.catalogue import TAIL_LEVEL, true_tails
 
 OPEN_QUESTION = 0.01  # a tail probability this far from 0 and 1 is one worth asking about
 

@@ -8,7 +8,7 @@ import r_peers
 from gaussian_peers import bic_gmm, gmm
 
 from copulavb import CopulaVB
-from copulavb.benchmark.baselines import EllipticalMixture
+from copulavb.benchmark.methods.baselines import EllipticalMixture
 
 
 @dataclass(frozen=True)

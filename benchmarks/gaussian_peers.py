@@ -6,7 +6,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 
-from copulavb.benchmark.baselines import Baseline, em_gmm
+from copulavb.benchmark.methods.baselines import Baseline, em_gmm
 
 CACHE = joblib.Memory(Path(__file__).parent / ".peer_cache", verbose=0)
 SETTINGS = {"seed": 0, "reg_covar": 1e-3, "start_tol": 1e-5}

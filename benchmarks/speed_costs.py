@@ -14,7 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 from timing import Plan, duration, timed
 
 from copulavb import CopulaVB
-from copulavb.benchmark.cvb import peak_megabytes
+from copulavb.benchmark.methods.cvb import peak_megabytes
 
 RARE_SHARE = 0.005
 FIRST_CALL = """

@@ -17,8 +17,8 @@ from timing import Plan, duration, timed
 
 from copulavb import CopulaVB
 from copulavb.benchmark.data.generated import make_dataset
-from copulavb.benchmark.metrics import METRICS
-from copulavb.benchmark.trial import Trial, bootstrap_weights
+from copulavb.benchmark.metrics.catalogue import METRICS
+from copulavb.benchmark.metrics.trial import Trial, bootstrap_weights
 from copulavb.files.reading import read_columns
 from copulavb.report import write_report
 

@@ -15,7 +15,7 @@ from sklearn.mixture import BayesianGaussianMixture
 from timing import Plan, duration, timed
 
 from copulavb import CopulaVB
-from copulavb.benchmark.jobs import load_function
+from copulavb.benchmark.jobs.handover import load_function
 from copulavb.benchmark.study import MODELS
 
 DEFAULT, ARTICLE_2 = "default model", "article 2's model"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from copulavb.benchmark import baselines
 from copulavb.benchmark.data.synthetic import make_copula, random_scenario
-from copulavb.benchmark.metrics import CORNERS, beyond
+from copulavb.benchmark.methods import baselines
+from copulavb.benchmark.metrics.catalogue import CORNERS, beyond
 
 
 def two_blobs(rows, gap):

@@ -9,11 +9,11 @@ from scipy import stats
 from sklearn import metrics as reference
 from sklearn.preprocessing import scale
 
-from copulavb.benchmark import baselines
 from copulavb.benchmark.data import generated, observed
-from copulavb.benchmark.fitting import Fit
-from copulavb.benchmark.metrics import METRICS
-from copulavb.benchmark.scoring import score_dataset
+from copulavb.benchmark.jobs.fitting import Fit
+from copulavb.benchmark.methods import baselines
+from copulavb.benchmark.metrics.catalogue import METRICS
+from copulavb.benchmark.metrics.scoring import score_dataset
 
 SAMPLING = {"seeds": 3, "k": [], "rows": 300, "held_out_rows": 950, "anomaly_share": 0.05}
 SAMPLING |= {"folds": 3, "unlabelled_k": 2}

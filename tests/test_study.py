@@ -6,8 +6,8 @@ import pytest
 import yaml
 from snakemake.utils import update_config
 
-from copulavb.benchmark.preflight import check_study
-from copulavb.benchmark.sources import PACKAGE
+from copulavb.benchmark.jobs.preflight import check_study
+from copulavb.benchmark.jobs.sources import PACKAGE
 from copulavb.benchmark.study import MODELS, function_sources, plan
 
 ROOT = Path(__file__).parents[1]

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from copulavb.benchmark.metrics import METRICS
-from copulavb.benchmark.results import Results, Series
-from copulavb.benchmark.scoring import Scored
+from copulavb.benchmark.metrics.catalogue import METRICS
+from copulavb.benchmark.metrics.results import Results, Series
+from copulavb.benchmark.metrics.scoring import Scored
 from copulavb.benchmark.study import Study
 from copulavb.benchmark.tables import documents, drift, formats
 from copulavb.benchmark.tables.assembly import write_tables

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from copulavb.benchmark.sources import PACKAGE
+from copulavb.benchmark.jobs.sources import PACKAGE
 from copulavb.benchmark.tables.table import load_tables
 from copulavb.scaffold import lay_out
 

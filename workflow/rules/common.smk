@@ -4,7 +4,7 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-from copulavb.benchmark.sources import module_file, source_files
+from copulavb.benchmark.jobs.sources import module_file, source_files
 from copulavb.benchmark.study import MEMORY_ROWS, function_sources, maker, plan
 
 ROOT = Path(workflow.basedir)
@@ -49,7 +49,7 @@ def dataset_sources(wildcards):
 
 
 def dataset_content(wildcards):
-    from copulavb.benchmark.preflight import content_digest
+    from copulavb.benchmark.jobs.preflight import content_digest
 
     return content_digest(study.datasets[wildcards.dataset])
 

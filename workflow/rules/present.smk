@@ -72,7 +72,7 @@ rule draw_fits:
 rule report:
     input:
         code("write_report.py"),
-        str(module_file("copulavb.benchmark.report").with_suffix(".html")),
+        str(module_file("copulavb.benchmark.report.page").with_suffix(".html")),
         list(report_images().values()),
         tables=TABLES,
     output:

@@ -1,12 +1,12 @@
 """What happens once a run: checks before the first job, and a summary after the last."""
 
-from copulavb.benchmark.run import Run
+from copulavb.benchmark.jobs.run import Run
 
 this_run = Run(RESULTS)
 
 
 onstart:
-    from copulavb.benchmark.preflight import check_study
+    from copulavb.benchmark.jobs.preflight import check_study
 
     if workflow.local_exec:
         # The limit on submissions is for clusters, and its timers pile up and burn CPU.

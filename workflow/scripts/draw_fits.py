@@ -1,5 +1,5 @@
 from copulavb.benchmark.figures.drawing import Drawer
-from copulavb.benchmark.jobs import load, start_log, working
+from copulavb.benchmark.jobs.handover import load, start_log, working
 from copulavb.benchmark.study import Study
 
 start_log(snakemake.log[0])

@@ -1,6 +1,6 @@
 from copulavb.benchmark.figures.drawing import Drawer
-from copulavb.benchmark.jobs import start_log, working
-from copulavb.benchmark.results import load_results
+from copulavb.benchmark.jobs.handover import start_log, working
+from copulavb.benchmark.metrics.results import load_results
 from copulavb.benchmark.study import Study
 
 start_log(snakemake.log[0])

@@ -1,5 +1,5 @@
-from copulavb.benchmark.fitting import fit_all
-from copulavb.benchmark.jobs import load, save, start_log
+from copulavb.benchmark.jobs.fitting import fit_all
+from copulavb.benchmark.jobs.handover import load, save, start_log
 
 start_log(snakemake.log[0])
 for dataset, output in zip(snakemake.input.datasets, snakemake.output, strict=True):

@@ -1,4 +1,4 @@
-from copulavb.benchmark.jobs import load_function, save, start_log, working
+from copulavb.benchmark.jobs.handover import load_function, save, start_log, working
 
 start_log(snakemake.log[0])
 make_dataset = load_function(snakemake.params.maker)

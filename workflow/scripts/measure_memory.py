@@ -1,6 +1,6 @@
-from copulavb.benchmark.cvb import peak_megabytes
 from copulavb.benchmark.data.synthetic import declared_scenario
-from copulavb.benchmark.jobs import save, start_log, working
+from copulavb.benchmark.jobs.handover import save, start_log, working
+from copulavb.benchmark.methods.cvb import peak_megabytes
 
 start_log(snakemake.log[0])
 with working():

@@ -1,6 +1,6 @@
-from copulavb.benchmark.jobs import load, save, start_log, working
-from copulavb.benchmark.metrics import with_extras
-from copulavb.benchmark.scoring import score_dataset
+from copulavb.benchmark.jobs.handover import load, save, start_log, working
+from copulavb.benchmark.metrics.catalogue import with_extras
+from copulavb.benchmark.metrics.scoring import score_dataset
 
 start_log(snakemake.log[0])
 dataset = load(snakemake.input.dataset)

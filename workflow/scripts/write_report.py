@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from copulavb.benchmark.jobs import start_log, working
-from copulavb.benchmark.report import render_report
+from copulavb.benchmark.jobs.handover import start_log, working
+from copulavb.benchmark.report.page import render_report
 from copulavb.benchmark.tables.table import load_tables
 
 start_log(snakemake.log[0])

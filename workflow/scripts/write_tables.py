@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from copulavb.benchmark.jobs import load, start_log, working
-from copulavb.benchmark.results import load_results
+from copulavb.benchmark.jobs.handover import load, start_log, working
+from copulavb.benchmark.metrics.results import load_results
 from copulavb.benchmark.study import Study
 from copulavb.benchmark.tables.assembly import build_tables, write_tables
 

@@ -9,14 +9,14 @@ from typing import Any
 import jsonschema
 import yaml
 
-from copulavb.benchmark.sources import module_file, source_files
+from copulavb.benchmark.jobs.sources import module_file, source_files
 
 MODELS = {
-    "cvb": "copulavb.benchmark.cvb:cvb",
-    "vb-gmm": "copulavb.benchmark.baselines:vb_gmm",
-    "em-gmm": "copulavb.benchmark.baselines:em_gmm",
-    "em-gmm-default": "copulavb.benchmark.baselines:em_gmm_default",
-    "kmeans": "copulavb.benchmark.baselines:kmeans",
+    "cvb": "copulavb.benchmark.methods.cvb:cvb",
+    "vb-gmm": "copulavb.benchmark.methods.baselines:vb_gmm",
+    "em-gmm": "copulavb.benchmark.methods.baselines:em_gmm",
+    "em-gmm-default": "copulavb.benchmark.methods.baselines:em_gmm_default",
+    "kmeans": "copulavb.benchmark.methods.baselines:kmeans",
 }
 ORACLE = "oracle"
 MEMORY_ROWS = 50_000

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from copulavb.benchmark.baselines import em_gmm
+from copulavb.benchmark.methods.baselines import em_gmm
 from copulavb.diagnostics.rows import LEVEL, blocks, model_rows, subsample
 
 if TYPE_CHECKING:

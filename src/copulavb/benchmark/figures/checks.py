@@ -6,7 +6,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from copulavb.benchmark.figures.example import Example
 from copulavb.benchmark.figures.style import INK, add_legend, panels
-from copulavb.benchmark.metrics import CORNERS, beyond, true_tails
+from copulavb.benchmark.metrics.catalogue import CORNERS, beyond, true_tails
 from copulavb.diagnostics.fit import copula_sample
 
 _LEVELS = np.geomspace(0.005, 0.25, 9)

@@ -8,8 +8,8 @@ from copulavb.benchmark.data.datasets import Dataset
 from copulavb.benchmark.figures.catalogue import KINDS
 from copulavb.benchmark.figures.example import Example
 from copulavb.benchmark.figures.style import method_colours, publish
-from copulavb.benchmark.results import Results
-from copulavb.benchmark.scoring import Fits
+from copulavb.benchmark.metrics.results import Results
+from copulavb.benchmark.metrics.scoring import Fits
 from copulavb.benchmark.study import Study
 
 

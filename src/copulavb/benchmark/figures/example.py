@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from copulavb.benchmark.data.datasets import Dataset
 from copulavb.benchmark.figures.style import Colours, cluster_colours
-from copulavb.benchmark.scoring import Fits
+from copulavb.benchmark.metrics.scoring import Fits
 from copulavb.benchmark.study import Study
 
 _POINTS = 2000

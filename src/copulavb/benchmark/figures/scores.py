@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from copulavb.benchmark.figures.style import INK, Colours, add_legend, panels
-from copulavb.benchmark.results import Results, Series
+from copulavb.benchmark.metrics.results import Results, Series
 from copulavb.benchmark.study import ORACLE
 
 # Article 2 calls two clusters alike, or distinct, by the gap between their rho.

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from copulavb.benchmark.results import Results
+from copulavb.benchmark.metrics.results import Results
 from copulavb.benchmark.tables.comparisons import BOUNDS, INTERVALS
 from copulavb.benchmark.tables.table import Cell, Table, texts
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from copulavb.benchmark.results import Results
+from copulavb.benchmark.metrics.results import Results
 from copulavb.benchmark.tables import comparisons
 from copulavb.benchmark.tables.articles import OWN_MODEL, article_table
 from copulavb.benchmark.tables.claims import claims_table

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from copulavb.benchmark.results import Results, clear_sign, paired
+from copulavb.benchmark.metrics.results import Results, clear_sign, paired
 from copulavb.benchmark.study import ORACLE
 from copulavb.benchmark.tables.table import BEST, BETTER, WORSE, Cell, Table, texts
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
-    from copulavb.benchmark.results import Series
+    from copulavb.benchmark.metrics.results import Series
 
 BEST, BETTER, WORSE = "best", "better", "worse"
 

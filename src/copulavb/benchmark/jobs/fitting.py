@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from copulavb.benchmark.jobs import load_function, working
+from copulavb.benchmark.jobs.handover import load_function, working
 
 
 @dataclass(frozen=True)

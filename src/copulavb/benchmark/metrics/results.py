@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from copulavb.benchmark.jobs import load
-from copulavb.benchmark.metrics import Metric, with_extras
-from copulavb.benchmark.scoring import Scored
+from copulavb.benchmark.jobs.handover import load
+from copulavb.benchmark.metrics.catalogue import Metric, with_extras
+from copulavb.benchmark.metrics.scoring import Scored
 from copulavb.benchmark.study import Study
 
 _UPPER = 0.975  # of a 95% interval

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from copulavb.benchmark.jobs import WORKED
+from copulavb.benchmark.jobs.handover import WORKED
 
 
 class Run:

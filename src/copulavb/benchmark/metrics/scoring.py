@@ -11,10 +11,10 @@ import pandas as pd
 
 from copulavb.benchmark.data.datasets import Dataset, Sample
 from copulavb.benchmark.data.synthetic import Scenario
-from copulavb.benchmark.fitting import Fit
-from copulavb.benchmark.metrics import Metric
+from copulavb.benchmark.jobs.fitting import Fit
+from copulavb.benchmark.metrics.catalogue import Metric
+from copulavb.benchmark.metrics.trial import Trial, bootstrap_weights
 from copulavb.benchmark.study import ORACLE
-from copulavb.benchmark.trial import Trial, bootstrap_weights
 
 Fits = Mapping[tuple[int, int], Fit]
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import joblib
 import numpy as np
 
-from copulavb.benchmark.jobs import load_function
-from copulavb.benchmark.metrics import with_extras
+from copulavb.benchmark.jobs.handover import load_function
+from copulavb.benchmark.metrics.catalogue import with_extras
 from copulavb.benchmark.study import MODELS, Settings, Study, maker
 
 
@@ -50,7 +50,7 @@ def _check_method(method: Settings) -> None:
     function = load_function(method["function"])
     inspect.signature(function).bind(X, 1, 0, **method["options"])
     if method["function"] == MODELS["cvb"]:
-        load_function("copulavb.benchmark.cvb:check_options")(**method["options"])
+        load_function("copulavb.benchmark.methods.cvb:check_options")(**method["options"])
     elif method["function"] in MODELS.values():
         with warnings.catch_warnings(action="ignore"):
             function(X, 1, 0, **method["options"])

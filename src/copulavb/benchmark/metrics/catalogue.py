@@ -17,8 +17,8 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import silhouette_samples
 
 from copulavb.benchmark.data.datasets import Sample
-from copulavb.benchmark.jobs import load_function
-from copulavb.benchmark.trial import Trial
+from copulavb.benchmark.jobs.handover import load_function
+from copulavb.benchmark.metrics.trial import Trial
 
 CORNERS = list(product(("lower", "upper"), repeat=2))
 TAIL_LEVEL = 0.025

@@ -28,7 +28,7 @@ def render_report(
     }
     versions = {"Python": platform.python_version()} | {p: version(p) for p in _PACKAGES.split()}
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         findings=findings(tables),
         tables=tables,

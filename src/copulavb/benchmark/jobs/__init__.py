@@ -1,0 +1,1 @@
+"""What running a study takes: checks, dependencies, logs, and handing results on."""

@@ -81,6 +81,8 @@ REFUSED = {
     "thousands or decimals": ('x,y\n"1,234",5\n7,"2,500"\n', "decimal mark or a thousands"),
     "stray separator": (text() + "1,5,2,5\n", "row 12 has more cells than the header"),
     "open quote": (text() + '"1,2\n3,4\n', "quote is left open"),
+    "ditto marks": (text("n,x,y", '",{a},{b}'), "joins several rows"),
+    "a quote closed by inches": (text('n,x,y\n"a,1,2\n5",3,4', "a,{a},{b}"), "joins several"),
     "three columns": (text("x,y,z", "{a},{b},{a}"), "--columns, from 'x', 'y', 'z'"),
     "an id is no measurement": (text("id,x,y", "{i},{a},{b} kW"), "'y' holds '-2.25 kW'"),
     "units row": (text("x,y\nkW,hPa"), "rows 1 and 2 could both be the header"),

@@ -78,12 +78,27 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
     # Without `strict`, a quote left open would swallow the rows below it.
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        yield from reader
+        for row in reader:
+            if _holds_rows(row, separator):
+                raise ValueError(
+                    f"a quote joins several rows into one, ending on line {reader.line_num}; "
+                    'write a quote mark that is text as """"'
+                )
+            yield row
     except csv.Error as error:
         raise ValueError(
             f"a quote is left open or has text after it, on or above line {reader.line_num} "
             f"({error})"
         ) from None
+
+
+def _holds_rows(row: Row, separator: str) -> bool:
+    """Whether two of the lines that a row spans would each be a whole row of numbers."""
+    text = separator.join(row)
+    if "\n" not in text and "\r" not in text:
+        return False
+    lines = (line.split(separator) for line in text.splitlines())
+    return sum(len(cells) >= len(row) and any(map(is_number, cells)) for cells in lines) > 1
 
 
 def _workbook(path: Path, sheet: str | None) -> Source:

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from copulavb.benchmark.data.synthetic import Scenario
-
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -22,8 +20,11 @@ class Sample:
     screened: np.ndarray  # for anomalies: the held-out rows and any planted ones
     labels: np.ndarray | None
     anomalous: np.ndarray | None
-    scenario: Scenario | None = None
+    scenario: Any = None  # generated data: a `Scenario`, or a `Recorded` one
     units: np.ndarray | None = None  # real data: each row's unit of holding out and resampling
+    case: str = ""  # in a suite of real cases: which one this is a fold or a repeat of
+    part: str = ""  # and whether it is for "tuning" or "held-back"
+    complete: np.ndarray | None = None  # where cells were hidden on purpose: the rows before that
 
 
 @dataclass(frozen=True)

@@ -1,126 +1,14 @@
-"""Copula mixtures with a known density, to sample from and to score against.
-
-Built on pyvinecopulib and scipy.stats alone, so that the truth shares no code with the fitter.
-"""
+"""Scenarios that are declared in a config, or drawn at random."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyvinecopulib as pv
-from scipy import optimize, special, stats
+from scipy import special, stats
 
-
-@dataclass(frozen=True)
-class Margin:
-    """The law of `shift + stretch * Y` for a scipy.stats law Y; a negative stretch mirrors it."""
-
-    law: Any
-    shift: float = 0.0
-    stretch: float = 1.0
-
-    def logpdf(self, x: np.ndarray) -> np.ndarray:
-        return self.law.logpdf((x - self.shift) / self.stretch) - np.log(abs(self.stretch))
-
-    def cdf(self, x: Any) -> Any:
-        y = (x - self.shift) / self.stretch
-        return self.law.cdf(y) if self.stretch > 0 else self.law.sf(y)
-
-    def ppf(self, p: Any) -> Any:
-        return self.shift + self.stretch * (self.law.ppf if self.stretch > 0 else self.law.isf)(p)
-
-
-@dataclass(frozen=True)
-class Cluster:
-    weight: float
-    copula: pv.Bicop
-    margins: tuple[Margin, ...]
-
-    def uniforms(self, X: np.ndarray) -> np.ndarray:
-        return np.column_stack([margin.cdf(X[:, j]) for j, margin in enumerate(self.margins)])
-
-    def log_density(self, X: np.ndarray) -> np.ndarray:
-        with np.errstate(divide="ignore"):
-            log_copula = np.log(self.copula.pdf(self.uniforms(X)))
-        return log_copula + sum(margin.logpdf(X[:, j]) for j, margin in enumerate(self.margins))
-
-
-@dataclass(frozen=True)
-class Scenario:
-    """A mixture of clusters whose weights sum to one."""
-
-    clusters: tuple[Cluster, ...]
-
-    @property
-    def n_clusters(self) -> int:
-        return len(self.clusters)
-
-    @property
-    def weights(self) -> np.ndarray:
-        return np.array([cluster.weight for cluster in self.clusters])
-
-    @property
-    def taus(self) -> np.ndarray:
-        """Each cluster's signed Kendall's tau."""
-        return np.array([cluster.copula.tau for cluster in self.clusters])
-
-    def sample(self, n: int, seed: int | Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-        """Draw n rows and their clusters' numbers."""
-        rng = np.random.default_rng(seed)
-        labels = rng.choice(self.n_clusters, size=n, p=self.weights)
-        X = rng.uniform(size=(n, 2))
-        for k in np.unique(labels):
-            cluster, rows = self.clusters[k], labels == k
-            X[rows, 1] = cluster.copula.hinv1(X[rows])
-            for j, margin in enumerate(cluster.margins):
-                X[rows, j] = margin.ppf(X[rows, j])
-        return X, labels
-
-    def log_density(self, X: np.ndarray) -> np.ndarray:
-        return special.logsumexp(self._log_joint(X), axis=1)
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        """The oracle: each row's most probable cluster under the true density."""
-        return self._log_joint(X).argmax(axis=1)
-
-    def tail_probability(
-        self, thresholds: Sequence[float], tails: Sequence[str] = ("lower", "lower")
-    ) -> float:
-        """P(x2 beyond b | x1 beyond a), each beyond on its "lower" or "upper" side."""
-        point = np.array([thresholds], dtype=float)
-        uniforms = [cluster.uniforms(point) for cluster in self.clusters]
-        first, second = self.weights @ np.vstack(uniforms)
-        both = sum(
-            cluster.weight * cluster.copula.cdf(uv)[0]
-            for cluster, uv in zip(self.clusters, uniforms, strict=True)
-        )
-        return conditional_tail(first, second, both, tails)
-
-    def quantile(self, column: int, p: float) -> float:
-        """The p-quantile of one column of the whole mixture."""
-        margins = [cluster.margins[column] for cluster in self.clusters]
-        ends = [margin.ppf(p) for margin in margins]
-        low, high = min(ends), max(ends)
-        if np.isclose(low, high, rtol=1e-12, atol=0):
-            return float(low)
-        return optimize.brentq(
-            lambda x: self.weights @ [margin.cdf(x) for margin in margins] - p,
-            low,
-            high,
-            xtol=1e-12 * (high - low),
-        )
-
-    def _log_joint(self, X: np.ndarray) -> np.ndarray:
-        X = np.asarray(X, dtype=float)
-        return np.log(self.weights) + np.column_stack([c.log_density(X) for c in self.clusters])
-
-
-def conditional_tail(first: float, second: float, both: float, tails: Sequence[str]) -> float:
-    """P(x2 beyond b | x1 beyond a) from P(x1 < a), P(x2 < b) and P(x1 < a, x2 < b)."""
-    given, below = (first, both) if tails[0] == "lower" else (1 - first, second - both)
-    share_below = float(np.clip(below / given, 0, 1))
-    return share_below if tails[1] == "lower" else 1 - share_below
+from copulavb.benchmark.data.scenario import Cluster, Edge, Margin, Scenario
 
 
 def make_copula(family: str, tau: float = 0.0, rotation: int = 0, df: int = 4) -> pv.Bicop:
@@ -145,21 +33,43 @@ def declared_scenario(
 ) -> Scenario:
     """The scenario that a config's `clusters` list describes.
 
+    A cluster lists its vine's `edges`, each with its `columns` and those `given`, counted from 1.
+    Or it names one `copula`, which then joins each column to the next.
+
     `separation` multiplies each cluster's distance from the mean of the clusters' medians, and
     `tau` replaces the strength of each cluster's dependence, keeping its sign.
     """
     laws = [[_declared_law(**margin) for margin in cluster["margins"]] for cluster in clusters]
-    medians = np.array([[law.median() for law in pair] for pair in laws])
+    if len(widths := sorted({len(row) for row in laws})) > 1:
+        raise ValueError(f"every cluster needs the same number of margins; these have {widths}")
+    medians = np.array([[law.median() for law in row] for row in laws])
     shifts = (separation - 1) * (medians - medians.mean(axis=0))
     total = sum(cluster["weight"] for cluster in clusters)
     built = []
-    for cluster, pair, shift in zip(clusters, laws, shifts, strict=True):
-        options = {key: cluster[key] for key in ("tau", "rotation", "df") if key in cluster}
-        if tau is not None:
-            options["tau"] = np.sign(options.get("tau", 0)) * tau
-        copula = make_copula(cluster["copula"], **options)
-        built.append(Cluster(cluster["weight"] / total, copula, tuple(map(Margin, pair, shift))))
+    for cluster, row, shift in zip(clusters, laws, shifts, strict=True):
+        edges = cluster.get("edges") or _path(cluster, len(row))
+        vine = tuple(_declared_edge(edge, tau) for edge in edges)
+        built.append(Cluster(cluster["weight"] / total, vine, tuple(map(Margin, row, shift))))
     return Scenario(tuple(built))
+
+
+def _path(cluster: Mapping[str, Any], columns: int) -> list[dict[str, Any]]:
+    return [{**cluster, "columns": (j, j + 1)} for j in range(1, columns)]
+
+
+def _declared_edge(edge: Mapping[str, Any], tau: float | None) -> Edge:
+    options = {key: edge[key] for key in ("tau", "rotation", "df") if key in edge}
+    if tau is not None:
+        options["tau"] = np.sign(options.get("tau", 0)) * tau
+    family, asked = edge["copula"], abs(options.get("tau", 0))
+    copula = make_copula(family, **options)
+    # pyvinecopulib caps a copula's strength without a word.
+    if family != "independence" and abs(asked - abs(copula.tau)) > 1e-3:
+        raise ValueError(
+            f"a {family} copula cannot have |tau| = {asked:g}; it gave {abs(copula.tau):.2f}"
+        )
+    first, second = edge["columns"]
+    return Edge((first - 1, second - 1), copula, tuple(j - 1 for j in edge.get("given", ())))
 
 
 def _declared_law(law: str, **parameters: float) -> Any:
@@ -187,38 +97,90 @@ RANDOM_SHAPES: dict[str, list[tuple[float, float]]] = {
 }
 
 
-def random_scenario(seed: int) -> Scenario:
+# From one tree of a random vine to the next, this scales both the chance that an edge has
+# dependence and its strength.
+TREE_DECAY = 0.6
+RANDOM_TREES = 4
+
+
+def random_scenario(seed: int, columns: int = 2, n_clusters: int | None = None) -> Scenario:
     """Two to four overlapping clusters with everything about them drawn at random."""
     # A stream of its own, so that a sample drawn with the same seed is independent of the design.
     rng = np.random.default_rng([1, seed])
-    n_clusters = int(rng.integers(2, 5))
+    n_clusters = n_clusters or int(rng.integers(2, 5))
     weights = rng.dirichlet(np.full(n_clusters, 5.0))
-    units = 10 ** rng.uniform(-2, 3, size=2)
-    medians = units * (_random_centres(n_clusters, rng) + rng.uniform(-10, 10, size=2))
+    units = 10 ** rng.uniform(-2, 3, size=columns)
+    centres = _random_centres(n_clusters, columns, rng)
+    medians = units * (centres + rng.uniform(-10, 10, size=columns))
     clusters = []
     for weight, median in zip(weights, medians, strict=True):
-        copula = make_copula(
-            str(rng.choice(RANDOM_FAMILIES)),
-            tau=rng.choice([-1, 1]) * rng.uniform(0.1, 0.75),
-            rotation=int(rng.choice([0, 180])),
-            df=int(rng.integers(3, 9)),
-        )
-        spreads = units * rng.uniform(0.6, 1.4, size=2)
-        margins = tuple(_random_margin(median[j], spreads[j], rng) for j in range(2))
-        clusters.append(Cluster(float(weight), copula, margins))
+        edges = random_edges(columns, rng)
+        spreads = units * rng.uniform(0.6, 1.4, size=columns)
+        margins = tuple(_random_margin(median[j], spreads[j], rng) for j in range(columns))
+        clusters.append(Cluster(float(weight), edges, margins))
     return Scenario(tuple(clusters))
 
 
-def _random_centres(count: int, rng: np.random.Generator) -> np.ndarray:
+def gaussian_scenario(seed: int, columns: int = 2) -> Scenario:
+    """A random scenario's weights, places, spreads and taus, with every cluster made Gaussian."""
+    clusters = [
+        Cluster(
+            cluster.weight,
+            tuple(replace(e, copula=make_copula("gaussian", e.copula.tau)) for e in cluster.edges),
+            tuple(map(_normal_like, cluster.margins)),
+        )
+        for cluster in random_scenario(seed, columns).clusters
+    ]
+    return Scenario(tuple(clusters))
+
+
+def random_edges(columns: int, rng: np.random.Generator) -> tuple[Edge, ...]:
+    """A vine of any structure, with a strong first tree, and weaker and sparser ones above."""
+    if columns <= 2:
+        trees = [[(1, 2, [])]][: columns - 1]
+    else:
+        trees = pv.RVineStructure.sample(columns, seeds=[int(rng.integers(2**31))]).get_trees()
+    edges = []
+    for level, tree in enumerate(trees[:RANDOM_TREES]):
+        for first, second, given in tree:
+            share = TREE_DECAY**level
+            copula = pv.Bicop() if level and rng.uniform() > share else _random_copula(share, rng)
+            edges.append(Edge((first - 1, second - 1), copula, tuple(j - 1 for j in given)))
+    return tuple(edges)
+
+
+def _random_copula(strength: float, rng: np.random.Generator) -> pv.Bicop:
+    return make_copula(
+        str(rng.choice(RANDOM_FAMILIES)),
+        tau=rng.choice([-1, 1]) * rng.uniform(0.1, 0.75) * strength,
+        rotation=int(rng.choice([0, 180])),
+        df=int(rng.integers(3, 9)),
+    )
+
+
+def _random_centres(count: int, columns: int, rng: np.random.Generator) -> np.ndarray:
     """Centres that each lie 2 to 4 spreads from an earlier one, and no nearer to any other."""
-    centres = np.zeros((1, 2))
+    centres = np.zeros((1, columns))
     while len(centres) < count:
-        angle = rng.uniform(0, 2 * np.pi)
-        step = rng.uniform(2, 4) * np.array([np.cos(angle), np.sin(angle)])
+        direction = _random_direction(columns, rng)
+        step = rng.uniform(2, 4) * direction
         candidate = rng.choice(centres) + step
         if np.linalg.norm(centres - candidate, axis=1).min() >= 2:
             centres = np.vstack([centres, candidate])
     return centres
+
+
+def _random_direction(columns: int, rng: np.random.Generator) -> np.ndarray:
+    if columns == 2:
+        angle = rng.uniform(0, 2 * np.pi)
+        return np.array([np.cos(angle), np.sin(angle)])
+    direction = rng.normal(size=columns)
+    return direction / np.linalg.norm(direction)
+
+
+def _normal_like(margin: Margin) -> Margin:
+    low, median, high = margin.ppf(np.array([0.25, 0.5, 0.75]))
+    return Margin(stats.norm(), median, (high - low) / (2 * special.ndtri(0.75)))
 
 
 def _random_margin(median: float, spread: float, rng: np.random.Generator) -> Margin:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from copulavb.benchmark.data.datasets import Dataset, Sample
-from copulavb.benchmark.data.synthetic import Scenario
+from copulavb.benchmark.data.scenario import Scenario
 from copulavb.benchmark.jobs.fitting import Fit
 from copulavb.benchmark.metrics.catalogue import Metric
 from copulavb.benchmark.metrics.trial import Trial, bootstrap_weights

@@ -12,6 +12,8 @@ from copulavb.files.reading import read_columns
 # Blocks are pooled into at most this many units, which bounds the bootstrap's cost.
 MAX_UNITS = 1000
 
+Splits = list[tuple[np.ndarray, np.ndarray]]  # each fold's training and held-out rows
+
 
 def make_dataset(settings: Mapping[str, Any]) -> Dataset:
     def read(extra: str | None) -> pd.DataFrame:
@@ -19,8 +21,9 @@ def make_dataset(settings: Mapping[str, Any]) -> Dataset:
         return read_columns(settings["csv"], settings.get("columns"), encoding, label=extra)
 
     table = read(settings.get("label"))
-    rows = table.iloc[:, :2].to_numpy(dtype=float)
-    for name, spread in zip(table, np.ptp(rows, axis=0), strict=False):
+    measured = table.iloc[:, :-1] if "label" in settings else table
+    rows = measured.to_numpy(dtype=float)
+    for name, spread in (measured.max() - measured.min()).items():
         if not spread:
             raise ValueError(f"column {name!r} is constant; choose a column that varies")
     labels = anomalous = None
@@ -34,20 +37,13 @@ def make_dataset(settings: Mapping[str, Any]) -> Dataset:
         size = pd.to_numeric(_filled(read(settings["anomaly_signal"]).iloc[:, -1])).abs()
         anomalous = (size > size.quantile(1 - settings["anomaly_share"])).to_numpy()
 
-    folds = settings["folds"]
-    units = _deal_blocks(len(rows), settings.get("block", 1), folds)
-    if settings["seeds"] > folds:
-        raise ValueError(
-            f"each of {settings['seeds']} seeds needs a fold of its own; "
-            f"raise sampling.folds from {folds}"
-        )
-    samples = []
-    for seed in range(settings["seeds"]):
-        train, test = np.flatnonzero(units % folds != seed), np.flatnonzero(units % folds == seed)
-        samples.append(
-            Sample(seed, k, rows, train, test, test, test, labels, anomalous, None, units)
-        )
-    return Dataset(settings, tuple(table.columns[:2]), samples)
+    cut = _rolling_folds if settings.get("series") else _dealt_folds
+    units, splits = cut(len(rows), settings.get("block", 1), settings["folds"])
+    samples = [
+        Sample(seed, k, rows, train, test, test, test, labels, anomalous, None, units)
+        for seed, (train, test) in enumerate(splits)
+    ]
+    return Dataset(settings, tuple(measured.columns), samples)
 
 
 def _filled(column: pd.Series) -> pd.Series:
@@ -56,13 +52,30 @@ def _filled(column: pd.Series) -> pd.Series:
     return column
 
 
-def _deal_blocks(n_rows: int, block: int, folds: int) -> np.ndarray:
-    """Cut the rows into consecutive blocks, and number the blocks in a fixed random order."""
+def _dealt_folds(n_rows: int, block: int, folds: int) -> tuple[np.ndarray, Splits]:
+    """Cut the rows into consecutive blocks, and deal them to the folds in a fixed random order."""
     blocks = np.arange(n_rows) // block
-    count = blocks[-1] + 1
+    _check_blocks(n_rows, blocks[-1] + 1, block, folds)
+    units = np.random.default_rng(0).permutation(blocks[-1] + 1)[blocks] % MAX_UNITS
+    held = [units % folds == fold for fold in range(folds)]
+    return units, [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held]
+
+
+def _rolling_folds(n_rows: int, block: int, folds: int) -> tuple[np.ndarray, Splits]:
+    """Cut a series' later half into equal runs of blocks. Each run's fit sees all earlier rows."""
+    _check_blocks(n_rows // 2, n_rows // 2 // block, block, folds)
+    blocks_a_fold = n_rows // 2 // block // folds
+    size = blocks_a_fold * block
+    start = n_rows - folds * size
+    fold, place = np.divmod(np.arange(n_rows) - start, size)
+    units = fold % folds + folds * (place // block % (MAX_UNITS // folds))
+    origins = range(start, n_rows, size)
+    return units, [(np.arange(origin), np.arange(origin, origin + size)) for origin in origins]
+
+
+def _check_blocks(n_rows: int, count: int, block: int, folds: int) -> None:
     if count < 2 * folds:
         raise ValueError(
-            f"{n_rows} rows make {count} blocks of {block}, and {folds} folds need {2 * folds}; "
-            "lower `block` or sampling.folds"
+            f"{n_rows} rows to hold out make {count} blocks of {block}, and {folds} folds need "
+            f"{2 * folds}; lower `block` or sampling.folds"
         )
-    return np.random.default_rng(0).permutation(count)[blocks] % MAX_UNITS

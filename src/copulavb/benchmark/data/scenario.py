@@ -66,7 +66,7 @@ class Cluster:
     @cached_property
     def vine(self) -> pv.Vinecop:
         trees: dict[int, list[Any]] = {}
-        copulas = {}
+        copulas: dict[tuple[int, int], pv.Bicop] = {}
         for edge in self.edges:
             first, second = (column + 1 for column in edge.columns)
             # pyvinecopulib draws the column named first from the one named second.

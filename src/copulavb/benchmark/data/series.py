@@ -31,15 +31,7 @@ class Regimes(Scenario):
         return beliefs.argmax(axis=1)
 
     def _filtered(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        log_densities = self._log_densities(X)
-        peaks = log_densities.max(axis=1)
-        beliefs, totals = np.exp(log_densities - peaks[:, None]), np.empty(len(X))
-        expected, transitions = self.weights, self.transitions
-        for t, belief in enumerate(beliefs):
-            totals[t] = belief @ expected
-            belief *= expected / totals[t]
-            expected = belief @ transitions
-        return beliefs, peaks + np.log(totals)
+        return filter_chain(self._log_densities(X), self.weights, self.transitions)
 
     def _draw_labels(self, n: int, rng: np.random.Generator) -> np.ndarray:
         fresh = super()._draw_labels(n, rng)
@@ -57,6 +49,21 @@ class Autocorrelated(Scenario):
         shocks = rng.normal(size=(n, self.n_columns))
         shocks[1:] *= np.sqrt(1 - self.memory**2)
         return special.ndtr(signal.lfilter([1], [1, -self.memory], shocks, axis=0))
+
+
+def filter_chain(
+    log_densities: np.ndarray, start: np.ndarray, transitions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's regime probabilities given it and earlier rows, and its one-step log-density."""
+    beliefs, totals = np.empty_like(log_densities), np.empty(len(log_densities))
+    expected = start
+    with np.errstate(divide="ignore"):
+        for t, row in enumerate(log_densities):
+            joint = row + np.log(expected)
+            totals[t] = np.logaddexp.reduce(joint)
+            beliefs[t] = np.exp(joint - totals[t])
+            expected = beliefs[t] @ transitions
+    return beliefs, totals
 
 
 def regime_scenario(seed: int, columns: int = 2) -> Regimes:

@@ -136,9 +136,8 @@ def gaussian_scenario(seed: int, columns: int = 2) -> Scenario:
 
 def random_edges(columns: int, rng: np.random.Generator) -> tuple[Edge, ...]:
     """A vine of any structure, with a strong first tree, and weaker and sparser ones above."""
-    if columns <= 2:
-        trees = [[(1, 2, [])]][: columns - 1]
-    else:
+    trees: list[Any] = [[(1, 2, [])]][: columns - 1]
+    if columns > 2:
         trees = pv.RVineStructure.sample(columns, seeds=[int(rng.integers(2**31))]).get_trees()
     edges = []
     for level, tree in enumerate(trees[:RANDOM_TREES]):

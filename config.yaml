@@ -68,6 +68,13 @@ method_definitions:
   kmeans:
     model: kmeans
     options: {starts: 9}
+  iterative-imputer: {model: iterative-imputer}
+  knn-imputer: {model: knn-imputer}
+  # These need packages of their own: docs/accuracy.md says how to install them.
+  mclust: {model: mclust}
+  vineclust: {model: vineclust}
+  hmmlearn: {model: hmmlearn}
+  garch: {model: garch}
 
 # A margin is a scipy.stats distribution with its keyword arguments; tau is Kendall's.
 dataset_definitions:
@@ -127,6 +134,8 @@ dataset_definitions:
       - {weight: 0.3, copula: independence,
          margins: [{law: uniform}, {law: uniform}]}
   random: {generator: random, k: []}
+  vines: {generator: random, width: 5, k: []}
+  regimes: {generator: regimes, series: true, held_out_rows: 1000, k: []}
   moons: {generator: moons, k: []}
   weather:
     csv: data/weather.csv
@@ -147,3 +156,22 @@ dataset_definitions:
     columns: [mean_radius, mean_texture]
     label: diagnosis
     k: []
+  penguins:
+    csv: data/penguins.csv
+    columns: [bill_length_mm, bill_depth_mm, flipper_length_mm, body_mass_g]
+    label: species
+    k: []
+  rainfall:
+    csv: data/rainfall.csv
+    columns: [EWR, JFK, LGA]
+    block: 7
+    tail: {thresholds: [0.005, 0.005], tails: [lower, lower]}  # dry at JFK, given dry at EWR
+    k: []
+  weather-series:
+    {csv: data/weather.csv, columns: [high_temperature, mean_humidity], block: 7,
+     series: true, folds: 3, k: []}
+  finance-series:
+    {csv: data/finance.csv, columns: [spy_return, tlt_return], block: 10,
+     series: true, folds: 3, k: []}
+  wind-series:
+    {csv: data/wind.csv, columns: [R80711, R80790], block: 144, series: true, folds: 3, k: []}

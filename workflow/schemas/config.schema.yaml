@@ -94,7 +94,10 @@ properties:
       else:
         if: {required: [generator]}
         then: {$ref: "#/$defs/generated"}
-        else: {$ref: "#/$defs/file"}
+        else:
+          if: {required: [collection]}
+          then: {$ref: "#/$defs/collection"}
+          else: {$ref: "#/$defs/file"}
 
 $defs:
   name:
@@ -121,28 +124,76 @@ $defs:
         items:
           type: object
           additionalProperties: false
-          required: [weight, copula, margins]
+          required: [weight, margins]
           properties:
             weight: {type: number, exclusiveMinimum: 0}
-            copula: {enum: [gaussian, student, frank, clayton, gumbel, independence]}
-            tau: {type: number, exclusiveMinimum: -1, exclusiveMaximum: 1}
-            rotation: {enum: [0, 90, 180, 270]}
-            df: {type: integer, minimum: 2, maximum: 50}
             margins:
               type: array
               minItems: 2
-              maxItems: 2
+              maxItems: 100
               items:
                 type: object
                 required: [law]
                 properties: {law: {description: A scipy.stats distribution., type: string}}
                 additionalProperties: {type: number}
-          if: {properties: {copula: {const: independence}}}
-          else: {required: [tau]}
+            <<: &pair_copula
+              copula: {enum: [gaussian, student, frank, clayton, gumbel, independence]}
+              tau: {type: number, exclusiveMinimum: -1, exclusiveMaximum: 1}
+              rotation: {enum: [0, 90, 180, 270]}
+              df: {type: integer, minimum: 2, maximum: 50}
+            edges:
+              description: The vine's first trees, in place of one copula for every neighbour.
+              type: array
+              minItems: 1
+              items:
+                $ref: "#/$defs/has_copula"
+                type: object
+                additionalProperties: false
+                required: [columns]
+                properties:
+                  <<: *pair_copula
+                  columns: {$ref: "#/$defs/positions", minItems: 2, maxItems: 2}
+                  given: {$ref: "#/$defs/positions"}
+          if: {required: [edges]}
+          then: {propertyNames: {enum: [weight, margins, edges]}}
+          else: {$ref: "#/$defs/has_copula"}
+  positions: {type: array, uniqueItems: true, items: {type: integer, minimum: 1}}
+  has_copula:
+    required: [copula]
+    if: {properties: {copula: {const: independence}}}
+    else: {required: [tau]}
+  missing:
+    description: The share of cells to hide at random.
+    type: number
+    exclusiveMinimum: 0
+    maximum: 0.9
+  collection:
+    additionalProperties: false
+    required: [part]
+    properties:
+      collection:
+        description: Suites of the real cases in benchmark/data/collection.yaml.
+        type: array
+        minItems: 1
+        items: {enum: [pairs, labelled-pairs, tables, labelled-tables, series, daily-returns]}
+      part: {enum: [tuning, held-back]}
+      cases: {description: Only the first so many., type: integer, minimum: 1}
+      rows: {description: The most rows of a case., $ref: "#/$defs/rows"}
+      folds: {type: integer, minimum: 2, maximum: 500}
+      repeats: {description: Fits of a labelled case in other row orders., type: integer, minimum: 1}
+      missing: {$ref: "#/$defs/missing"}
+      series: {type: boolean}
+      k: {$ref: "#/$defs/k"}
   generated:
     additionalProperties: false
     properties:
-      generator: {enum: [random, moons]}
+      generator:
+        enum: [random, gaussian, recorded, separated, population, regimes, autocorrelated, moons]
+      width: {description: The number of columns., type: integer, minimum: 2, maximum: 100}
+      first_seed: {type: integer, minimum: 0}
+      held_out_rows: {$ref: "#/$defs/rows"}
+      missing: {$ref: "#/$defs/missing"}
+      series: {type: boolean}
       k: {$ref: "#/$defs/k"}
       rows: {$ref: "#/$defs/rows"}
   file:
@@ -150,7 +201,9 @@ $defs:
     required: [csv]
     properties:
       csv: {type: string}
-      columns: {type: array, minItems: 2, maxItems: 2, items: {type: string}}
+      columns: {type: array, minItems: 2, maxItems: 100, items: {type: string}}
+      series: {description: Rows are in time order; hold out later ones., type: boolean}
+      folds: {type: integer, minimum: 2, maximum: 500}
       encoding: {type: string}
       label: {description: The column of true labels., type: string}
       block: {description: Consecutive rows that are held out together., type: integer, minimum: 1}

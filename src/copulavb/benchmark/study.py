@@ -17,6 +17,12 @@ MODELS = {
     "em-gmm": "copulavb.benchmark.methods.baselines:em_gmm",
     "em-gmm-default": "copulavb.benchmark.methods.baselines:em_gmm_default",
     "kmeans": "copulavb.benchmark.methods.baselines:kmeans",
+    "mclust": "copulavb.benchmark.methods.peers_r:mclust",
+    "vineclust": "copulavb.benchmark.methods.peers_r:vineclust",
+    "hmmlearn": "copulavb.benchmark.methods.peers_series:gaussian_hmm",
+    "garch": "copulavb.benchmark.methods.peers_series:garch",
+    "iterative-imputer": "copulavb.benchmark.methods.peers_imputers:iterative_imputer",
+    "knn-imputer": "copulavb.benchmark.methods.peers_imputers:knn_imputer",
 }
 ORACLE = "oracle"
 MEMORY_ROWS = 50_000

@@ -10,16 +10,16 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from copulavb.benchmark.methods.baselines import em_gmm
+from copulavb.diagnostics.gaussian import fit_gaussians
 from copulavb.diagnostics.rows import LEVEL, blocks, model_rows, subsample
+from copulavb.diagnostics.ties import spread_ties
 
 if TYPE_CHECKING:
     from copulavb.estimator import CopulaVB
 
 _FOLDS = 3
 _FEWEST_ROWS = 30
-_TOLERANCE = 1e-4  # nats a row
-_MOST_GAUSSIANS = 12
+_SEARCH: dict[str, Any] = {"starts": 20, "tol": 1e-4}
 _LARGEST = 1e150  # Variances are sums of squares.
 
 
@@ -48,18 +48,19 @@ class HeldOut:
 def held_out_comparison(
     model: "CopulaVB", X: Any, max_rows: int = 4000, random_state: int = 0
 ) -> HeldOut:
-    """Cross-validate the model's settings against the best of nine Gaussian mixtures by EM.
+    """Cross-validate the model's settings against a well-started Gaussian mixture.
 
     Whole blocks of neighbouring rows are held out, and the interval is taken over blocks, so
     that a time series is judged fairly. Each side chooses its number of clusters once, seeing
-    every fold: the model keeps its own, and the Gaussian mixture goes by BIC.
+    every fold: the model keeps its own, and the Gaussian mixture goes by BIC. Held-out ties are
+    spread over their cells, so a spike on them wins nothing.
     """
     rows = subsample(model_rows(model, X), max_rows, random_state)
     if len(rows) < _FEWEST_ROWS:
         raise ValueError(f"the comparison needs {_FEWEST_ROWS} rows, and there are {len(rows)}")
     if np.abs(rows).max() > _LARGEST:
         raise ValueError(f"a Gaussian mixture cannot be fitted to values beyond {_LARGEST:g}")
-    block = blocks(len(rows))
+    block, spread = blocks(len(rows)), spread_ties(rows, random_state)
     scores = np.empty((len(rows), 2))
     refit = clone(model).set_params(n_components=int(np.count_nonzero(model.weights_)), verbose=0)
     # Threads only slow down fits this small.
@@ -67,12 +68,12 @@ def held_out_comparison(
         # The user's own fit has given these warnings already, where they apply.
         warnings.simplefilter("ignore", UserWarning)
         warnings.simplefilter("ignore", ConvergenceWarning)
-        components = _gaussians_by_bic(rows, random_state)
+        components = len(fit_gaussians(rows, None, random_state, **_SEARCH).best_fit.weights)
         for fold in range(_FOLDS):
             held = block % _FOLDS == fold
-            gaussian = em_gmm(rows[~held], components, random_state, tol=_TOLERANCE)
-            scores[held, 0] = refit.fit(rows[~held]).score_samples(rows[held])
-            scores[held, 1] = gaussian.score_samples(rows[held])
+            gaussian = fit_gaussians(rows[~held], components, random_state, **_SEARCH).best_fit
+            scores[held, 0] = refit.fit(rows[~held]).score_samples(spread[held])
+            scores[held, 1] = gaussian.score_samples(spread[held])
 
     gains = scores[:, 0] - scores[:, 1]
     residuals = np.bincount(block, gains - gains.mean())
@@ -88,16 +89,3 @@ def held_out_comparison(
         gain_low=float(gains.mean() - reach),
         gain_high=float(gains.mean() + reach),
     )
-
-
-def _gaussians_by_bic(rows: np.ndarray, seed: int) -> int:
-    """Add components until two more in a row fail to lower the BIC."""
-    bics: dict[int, float] = {}
-    best = 1
-    for k in range(1, min(_MOST_GAUSSIANS, len(rows) // 10) + 1):
-        fit = em_gmm(rows, k, seed, starts=3, tol=_TOLERANCE)
-        bics[k] = fit.n_parameters_ * np.log(len(rows)) - 2 * fit.log_likelihood(rows)
-        best = min(bics, key=bics.__getitem__)
-        if k >= best + 2:
-            break
-    return best

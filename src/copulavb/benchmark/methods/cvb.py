@@ -1,20 +1,19 @@
-"""CopulaVB as a benchmark method."""
+"""CopulaVB and CopulaHMM as benchmark methods."""
 
 import tracemalloc
 from typing import Any
 
 import numpy as np
 
-from copulavb import validation
-from copulavb.estimator import CopulaVB
+import copulavb
 
 
-def cvb(X: np.ndarray, k: int, seed: int, **options: Any) -> CopulaVB:
-    return CopulaVB(k, random_state=seed, **options).fit(X)
+def cvb(X: np.ndarray, k: int | None, seed: int, **options: Any) -> Any:
+    return copulavb.CopulaVB(k or "auto", random_state=seed, **options).fit(X)
 
 
-def check_options(**options: Any) -> None:
-    validation.check_settings(CopulaVB(1, random_state=0, **options).get_params())
+def cvb_regimes(X: np.ndarray, k: int | None, seed: int, **options: Any) -> Any:
+    return copulavb.CopulaHMM(k or "auto", random_state=seed, **options).fit(X)
 
 
 def compile_kernels() -> None:

@@ -13,7 +13,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from copulavb import CopulaVB, scaffold
-from copulavb.cli import main
+from copulavb.diagnostics.cli import main
 
 ROOT = Path(__file__).parents[1]
 ADDED = ["cluster", "confidence", "log_density", "anomaly", "review"]
@@ -93,7 +93,7 @@ def test_fit_says_what_it_left_out_and_repeats_itself(here, capsys):
 
 
 def test_a_long_fit_shows_progress(here, capsys, monkeypatch):
-    monkeypatch.setattr("copulavb.cli.fit._LONG", 100)
+    monkeypatch.setattr("copulavb.diagnostics.cli.fit._LONG", 100)
     assert run("fit", "data.csv", "--out", "again", "--no-report") == 0
     assert "Fitting" in capsys.readouterr().err
 

@@ -1,14 +1,18 @@
 """Files as people save them give the clean file's numbers, or a message that names the cause."""
 
 import datetime
+import io
 import re
 
 import numpy as np
 import openpyxl
+import pandas as pd
+import pyarrow as pa
 import pytest
 
-from copulavb.files import limits
+from copulavb.files import sources
 from copulavb.files.reading import read_columns, read_table
+from copulavb.files.totals import find_totals
 
 VALUES = np.array([[1.5, -2.25], [1234.5, 0.125], [-0.75, 3.0], [2.5, 4.75], [8.25, -1.5]] * 2)
 
@@ -62,6 +66,16 @@ SAME = {
     "thousands commas": text("x,y", '"{a}","{b}"', "{:,}".format),
     "thousands points": text("x;y", "{a};{b}", lambda v: comma(f"{v:_}").replace("_", ".")),
     "typographic minus": text().replace("-", "\u2212"),
+    "ditto marks in every row": text("n,x,y", '",{a},{b}'),
+    "ditto marks last": text("x\ty\tn", '{a}\t{b}\t"'),
+    "one ditto mark": text("n,x,y", "a{i},{a},{b}").replace("a10", '"'),
+    "ditto marks among spaces": text("n x y", "a{i} {a} {b}").replace("a2", '"').replace("a7", '"'),
+    "inch marks": text("n,x,y", '{i}" pipe,{a},{b}'),
+    "a cell that ends in a line break": text("n,x,y", '"a\n",{a},{b}'),
+    "a note with numbers": text("x,y,n", "{a},{b},n{i}").replace("n3", '"seen\nMay 3, 2020, 5"'),
+    "a space before quotes": text("n, x, y", '"a, b", {a}, "{b}"'),
+    "footnotes": text() + "\nSource: meter 4 of the plant\n```\n",
+    "repeated units": text("x,y\nmm,mm"),
     "exponents": text(spell="{:.6E}".format),
 }
 
@@ -70,7 +84,7 @@ SAME = {
 def test_a_variant_reads_as_the_clean_file(read, content):
     table = read(content)
     assert table.columns == ("x", "y")
-    np.testing.assert_array_equal(table.values, VALUES)
+    np.testing.assert_array_equal(table.values[table.data], VALUES)
 
 
 REFUSED = {
@@ -81,23 +95,21 @@ REFUSED = {
     "thousands or decimals": ('x,y\n"1,234",5\n7,"2,500"\n', "decimal mark or a thousands"),
     "stray separator": (text() + "1,5,2,5\n", "row 12 has more cells than the header"),
     "open quote": (text() + '"1,2\n3,4\n', "quote is left open"),
-    "ditto marks": (text("n,x,y", '",{a},{b}'), "joins several rows"),
-    "a quote closed by inches": (text('n,x,y\n"a,1,2\n5",3,4', "a,{a},{b}"), "joins several"),
-    "three columns": (text("x,y,z", "{a},{b},{a}"), "--columns, from 'x', 'y', 'z'"),
-    "an id is no measurement": (text("id,x,y", "{i},{a},{b} kW"), "'y' holds '-2.25 kW'"),
+    "a quote closed by inches": (text('n,x,y\n"a,1,2\n5",3,4', "a,{a},{b}"), "left open in row 2"),
+    "a unit in each cell": (text("id,x,y", "{i},{a},{b} kW"), "'y': '-2.25 kW'.*--ignore"),
     "units row": (text("x,y\nkW,hPa"), "rows 1 and 2 could both be the header"),
-    "one column": (text("x", "{a}"), "two columns of measurements are needed"),
-    "a name with a space": (text("x y z", "{a} {b}"), "row 1, has more words"),
+    "only a counter": (text("n,t", "{i},a"), r"no measurements among 'n' \(counts the rows"),
+    "a name with a space": (text("x y z", "{a} {b}"), "quotes around names"),
     "a gap among spaces": (text("x y", "{a} {b}") + "  1.5\n", "row 12 has too few cells"),
-    "percentages": (text("t,x,y", "{i}00,{a},{b}%"), "from 't', 'x', 'y'; 'y' holds '-2.25%'"),
-    "currency": (text("t,x,y", "{i}00,{a},EUR {b}"), "'y' holds 'EUR -2.25'"),
-    "mostly errors": (text("t,x,y", "{i}00,{a},ERR") + "7,1,2\n", "'y' holds 'ERR'"),
+    "percentages": (text("t,x,y", "{i}00,{a},{b}%"), "'y': '-2.25%'"),
+    "currency": (text("t,x,y", "{i}00,{a},EUR {b}"), "'y': 'EUR -2.25'"),
+    "mostly errors": (text("t,x,y", "{i}00,{a},ERR") + "7,1,2\n", "'y': 'ERR'"),
     "one column of decimal commas": ("0,13\n-0,64\n2\nNA\n", "comma in '0,13' could be"),
     "the same with a name": ("x\n0,13\n0,64\n", "comma in '0,13' could be"),
     "decimal commas among spaces": ("x y\n0,13 1,5\n0,64 2,5\n", "could be a decimal mark"),
     "empty": ("", "no rows"),
     "header only": ("x,y\n", "no rows"),
-    "not UTF-8": (text("Höhe,y").encode("cp1252"), "--encoding"),
+    "not UTF-8": (text("Höhe,y").encode("cp1252"), "--encoding gb18030"),
 }
 
 
@@ -118,7 +130,9 @@ def test_missing_values_keep_their_rows(read):
         "x,y\n1.5,2\n,\nNaN,3\n4,-inf\n-9999.0,1\nERR,2\n5.5,6\n", missing=["-9999", "err"]
     )
     assert table.complete.tolist() == [True, False, False, False, False, False, True]
-    assert "5 of 7 rows" in table.notes[0]
+    assert table.data.all()
+    assert table.values[2, 1] == 3
+    assert table.notes == ("Took infinity for a missing cell in row 5.",)
 
 
 def test_columns_are_matched_despite_case_and_padding(read):
@@ -150,8 +164,167 @@ def test_one_cell_with_both_marks_settles_thousands(read):
     assert table.values.tolist() == [[1234.5, 5], [7.25, 2500]]
 
 
-def test_an_id_taken_as_a_measurement_is_pointed_out(read):
-    assert "'id' rises by one" in read(text("id,x", "{i},{a}")).notes[0]
+@pytest.mark.parametrize("width", [1, 3, 100])
+def test_every_measured_column_is_used(read, width):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, width))).add_prefix("c")
+    frame.iloc[[0, 7], 0] = frame.iloc[9] = np.nan
+    table = read(frame.assign(kind="a").to_csv())
+    assert table.unused == {"column 1": "counts the rows", "kind": "not numbers"}
+    pd.testing.assert_frame_equal(table.frame(table.data), frame)
+
+
+def test_one_column_of_decimal_commas_can_be_vouched_for(read):
+    assert read("x\n0,13\n-1,5\n2\n", decimal=",").values.tolist() == [[0.13], [-1.5], [2]]
+    assert read("x,y\n0,13\n1,5\n", decimal=",").values.tolist() == [[0, 13], [1, 5]]
+
+
+def test_dates_and_ids_are_fitted_only_if_named(read):
+    rng = np.random.default_rng(0)
+    days = pd.bdate_range("2020-01-01", periods=200)
+    others = {
+        "when": days.strftime("%Y-%m-%d"),
+        "d": days.strftime("%Y%m%d"),
+        "t": np.sort(rng.integers(1_600_000_000, 1_700_000_000, 200)),
+        "elapsed": np.arange(200) / 10,
+        "r": rng.permutation(200),
+        "customerID": rng.integers(50, size=200),
+        "Order No": rng.choice(10**6, 200, replace=False),
+        "store": [f"{n:05}" for n in rng.integers(900, size=200)],
+        "Month": days.month,
+        "class": rng.choice(["1st", "2nd"], 200),
+        "same": 1,
+        "nothing": "",
+    }
+    measured = {
+        "income": np.sort(rng.choice(np.arange(10_000, 99_999), 200, replace=False)),
+        "NO": rng.poisson(9, 200),
+        "cigarettes per day": rng.poisson(3, 200),
+        "heat index": rng.integers(60, 100, 200),
+        "acid": rng.integers(2, size=200),
+        "time": rng.exponential(300, 200).round(),
+    }
+    content = pd.DataFrame(others | measured).to_csv(index=False)
+    table = read(content)
+    assert (table.columns, list(table.unused)) == (tuple(measured), list(others))
+    assert read(content, "r", "d").values[0].tolist() == [others["r"][0], 20200101]
+    assert read(content, ignore=["no", "time"]).columns[:2] == ("income", "cigarettes per day")
+
+
+def test_weights_are_read_beside_the_columns(read):
+    content = "x;n\n1,5;3\n2,5;0\n4,5;1,5\n"
+    table = read(content, weight="n")
+    assert (table.columns, table.weights.tolist()) == (("x",), [3, 0, 1.5])
+    for bad in ("-1", ""):
+        with pytest.raises(ValueError, match="weight is missing or negative in row 5"):
+            read(f"{content}7;{bad}\n", weight="n")
+
+
+def test_a_later_file_is_read_like_the_first_unless_it_shows_otherwise(read):
+    first = read("x\ty\n1,5\t2\n3\t4\n").marks
+    assert read("x\ty\n1,234\t2.000\n", "x", "y", like=first).values.tolist() == [[1.234, 2000]]
+    assert read("x\ty\n1.25\t2.000\n", "x", "y", like=first).values.tolist() == [[1.25, 2]]
+    assert read("x,y\n7.952,2.000\n", "x", "y", like=first).values.tolist() == [[7.952, 2]]
+
+
+def test_parquet_packed_text_and_standard_input(tmp_path, monkeypatch):
+    days = pd.date_range("2024-01-01", periods=10)
+    frame = pd.DataFrame({"day": days, "x": VALUES[:, 0], "y": VALUES[:, 1], "tags": [["a"]] * 10})
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_csv(tmp_path / "a.csv.gz")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text().encode())))
+    for path in (tmp_path / "a.parquet", tmp_path / "a.csv.gz", "-"):
+        np.testing.assert_array_equal(read_table(path).values, VALUES)
+    np.testing.assert_array_equal(read_table(tmp_path / "a.parquet", decimal=",").values, VALUES)
+    (tmp_path / "b.csv.gz").write_text(text())
+    (tmp_path / "b.parquet").write_text(text())
+    for name in ("b.csv.gz", "b.parquet"):
+        with pytest.raises(ValueError, match=name):
+            read_table(tmp_path / name)
+
+
+def test_a_workbooks_ids_and_times_stay_whole_and_a_hidden_sheet_is_passed_over(tmp_path):
+    book = openpyxl.Workbook()
+    hidden, shown = book.active, book.create_sheet("Shown")
+    hidden.sheet_state, book.active = "hidden", 1
+    shown.append(["id", "at", "x", "y"])
+    for hour, row in enumerate(VALUES.tolist()):
+        hidden.append([9.5, hour / 7])
+        shown.append([123456789012345000 + 1000 * hour, datetime.datetime(2024, 1, 1, hour), *row])
+    book.save(tmp_path / "data.xlsx")
+    table = read_table(tmp_path / "data.xlsx")
+    np.testing.assert_array_equal(table.values, VALUES)
+    first = table.cells.to_pylist()[0]
+    assert (first["id"], first["at"]) == ("123456789012345000", "2024-01-01 00:00:00")
+
+
+def grouped(kind, where):
+    """A table's lines, with totals at the places named, and which of them are data."""
+    rng = np.random.default_rng(0)
+    draw = {
+        "amounts": lambda n: rng.gamma(3, 10, (n, 3)).round(2),
+        "counts": lambda n: rng.poisson(6, (n, 3)),
+        "unrounded": lambda n: rng.gamma(3, 10, (n, 3)),
+        "returns": lambda n: rng.normal(size=(n, 3)).round(3),
+    }[kind]
+
+    def summed(parts, level):
+        rows = [row for part in parts for row in part]
+        total = [(sum(values for values, data in rows if data), False)]
+        half = len(rows) // 2
+        places = {"above": 0, "amid": half, "below": len(rows)}
+        at = places.get(where.get(level))
+        return rows if at is None else rows[:at] + total + rows[at:]
+
+    def shop():
+        return summed([[(row, True) for row in draw(rng.integers(8, 30))]], "shop")
+
+    rows = summed([summed([shop() for _ in range(3)], "region") for _ in range(3)], "all")
+    lines = ["k,{:.3f},{:.3f},{:.3f}".format(*values) for values, _ in rows]
+    return "\n".join(["name,a,b,c", *lines]), [data for _, data in rows]
+
+
+@pytest.mark.parametrize("kind", ["amounts", "counts", "unrounded", "returns"])
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"all": "above"},
+        {"all": "amid"},
+        {"all": "below"},
+        {"shop": "below"},
+        {"shop": "below", "all": "above"},
+        {"shop": "above", "all": "below"},
+        {"shop": "below", "region": "below", "all": "below"},
+        {"shop": "above", "region": "above", "all": "above"},
+    ],
+    ids=str,
+)
+def test_totals_are_found_anywhere_by_arithmetic(read, kind, where):
+    content, data = grouped(kind, where)
+    assert read(content).data.tolist() == data
+
+
+def test_a_label_vouches_for_sums_that_could_be_accidents(read):
+    groups = np.random.default_rng(0).poisson(2, (6, 5))
+    lines = [[*(f"a,{n}" for n in group), f"North total,{group.sum()}"] for group in groups]
+    table = read("\n".join(["shop,sold", *np.ravel(lines)]))
+    np.testing.assert_array_equal(table.frame()["sold"], groups.ravel())
+
+
+@pytest.mark.parametrize("width", [1, 2, 5])
+def test_rows_that_add_up_by_accident_are_data(width):
+    rng = np.random.default_rng(0)
+    for rows in (6, 30, 300, 3000) * 5:
+        noise = rng.normal(size=(rows, width))
+        kinds = [
+            noise.round(2),
+            rng.poisson(1, noise.shape),
+            (np.exp(2 * noise) * (noise > 0.3)).round(1),
+            2 ** np.round(noise * 2),
+            np.repeat(noise.round(3), 2, axis=0),
+            noise.cumsum(axis=0).round(1),
+        ]
+        for values in kinds:
+            assert not find_totals(values.astype(float), pa.table({})).any()
 
 
 def test_a_stray_separator_far_down_is_reported_by_its_row(read):
@@ -181,14 +354,9 @@ def test_every_summary_row_at_the_foot_is_left_out(read, foot):
     assert "summing up" in table.notes[-1]
 
 
-@pytest.mark.parametrize(
-    ("above", "last", "noted"),
-    [("good", "average", 1), ("average", "average", 0), ("a", "total", 1)],
-)
-def test_a_grade_is_not_a_summary(read, above, last, noted):
-    table = read(text("grade,x,y", above + ",{a},{b}") + f"{last},2.5,3.5\n")
-    assert table.complete.all()
-    assert len(table.notes) == noted
+@pytest.mark.parametrize(("above", "last"), [("good", "average"), ("a", "total")])
+def test_a_grade_is_not_a_summary(read, above, last):
+    assert read(text("grade,x,y", above + ",{a},{b}") + f"{last},2.5,3.5\n").data.all()
 
 
 @pytest.mark.parametrize("header", ["# a b c", "#a b c", "# made by a script today\n# a b c"])
@@ -218,14 +386,12 @@ def test_missing_numbers_are_compared_as_numbers(read, given, cell, spell):
 
 
 def test_whole_numbers_without_a_header_can_be_vouched_for(read):
-    assert read("0,13\n0,64\n", decimal=".").values.tolist() == [[0, 13], [0, 64]]
+    assert read("0,13\n1,64\n", decimal=".").values.tolist() == [[0, 13], [1, 64]]
 
 
-@pytest.mark.parametrize(
-    ("top", "columns"), [("site,NA,NA", ()), ("-,kW,m/s2", "xy"), ("a,b,c\n,1/s,", "xy")]
-)
-def test_a_row_without_numbers_under_the_header_is_left_out(read, top, columns):
-    table = read(text("d,x,y\n" + top, "d{i},{a},{b}"), *columns)
+@pytest.mark.parametrize("top", ["-,kW,m/s2", "a,b,c\n,1/s,"])
+def test_a_row_without_numbers_under_the_header_is_left_out(read, top):
+    table = read(text("d,x,y\n" + top, "d{i},{a},{b}"), "x", "y")
     np.testing.assert_array_equal(table.frame(), VALUES)
     assert re.search(r"Left out.*rows? 2", table.notes[0])
 
@@ -280,6 +446,6 @@ def test_a_label_column_stays_with_its_rows(tmp_path):
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_BYTES"])
 def test_input_beyond_a_limit_is_refused(read, monkeypatch, limit):
-    monkeypatch.setattr(limits, limit, 5)
+    monkeypatch.setattr(sources, limit, 5)
     with pytest.raises(ValueError, match="limit"):
         read(text())

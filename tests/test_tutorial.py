@@ -13,7 +13,7 @@ import matplotlib
 import pytest
 
 from copulavb import CopulaVB, diagnostics, plots
-from copulavb.cli import main
+from copulavb.diagnostics.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "tutorial.md"

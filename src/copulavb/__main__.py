@@ -1,5 +1,5 @@
 """`python -m copulavb` is the `copulavb` command."""
 
-from copulavb.cli import script
+from copulavb.diagnostics.cli import script
 
 raise SystemExit(script())

@@ -1,23 +1,21 @@
 """Checks of a fitted model against its data. Each takes rows as `CopulaVB.fit` does."""
 
-from copulavb.diagnostics.comparison import HeldOut, held_out_comparison
-from copulavb.diagnostics.dependence import Precheck, precheck, serial_correlation
-from copulavb.diagnostics.extremes import joint_extreme, joint_extremes
-from copulavb.diagnostics.fit import GoodnessOfFit, copula_sample, flatness, goodness_of_fit
-from copulavb.diagnostics.labelling import anomaly_threshold, label_rows
+from importlib import import_module
+from typing import Any
 
-__all__ = [
-    "GoodnessOfFit",
-    "HeldOut",
-    "Precheck",
-    "anomaly_threshold",
-    "copula_sample",
-    "flatness",
-    "goodness_of_fit",
-    "held_out_comparison",
-    "joint_extreme",
-    "joint_extremes",
-    "label_rows",
-    "precheck",
-    "serial_correlation",
-]
+_MODULES = {
+    "comparison": ("HeldOut", "held_out_comparison"),
+    "dependence": ("Precheck", "precheck", "serial_correlation"),
+    "extremes": ("joint_extreme", "joint_extremes"),
+    "fit": ("GoodnessOfFit", "copula_sample", "flatness", "goodness_of_fit"),
+    "labelling": ("anomaly_threshold", "label_rows"),
+}
+__all__ = [name for names in _MODULES.values() for name in names]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `copulavb --help` does not load the numeric stack.
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from copulavb.cli.arguments import build_parser
+from copulavb.diagnostics.cli.arguments import build_parser
 
 
 def script() -> int:
@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)
-            import_module(f"copulavb.cli.{arguments.command}").run(arguments)
+            import_module(f"copulavb.diagnostics.cli.{arguments.command}").run(arguments)
     except OSError as error:
         _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
     except ValueError as error:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from copulavb import wording
-from copulavb.cli.arguments import DECIMAL_MARKS
+from copulavb.diagnostics.cli.arguments import DECIMAL_MARKS
 from copulavb.files.reading import Table, read_table
 from copulavb.files.spreadsheet import write_csv
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from copulavb import wording
-from copulavb.cli import tables
+from copulavb.diagnostics.cli import tables
 from copulavb.files.writing import check_outputs, whole
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from copulavb.cli import tables
+from copulavb.diagnostics.cli import tables
 from copulavb.diagnostics.extremes import joint_extreme
 from copulavb.diagnostics.rows import column_names
 from copulavb.estimator import CopulaVB

@@ -9,7 +9,6 @@ from typing import Any, NoReturn
 
 from copulavb import __version__
 from copulavb.defaults import ANOMALY_RATE, REVIEW_BELOW
-from copulavb.files.limits import MAX_BYTES, MAX_ROWS
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
@@ -57,7 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary)
 
-    data = f"a CSV, TSV or Excel file, up to {MAX_ROWS:,} rows and {MAX_BYTES / 1e9:g} GB"
+    data = "a CSV, TSV, Excel or Parquet file, or - for standard input"
     model = "the model.json that `fit` wrote"
 
     fit = command("fit", "fit a file, and write labels.csv, model.json and report.html")

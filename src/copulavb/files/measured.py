@@ -1,0 +1,40 @@
+"""Which columns are measurements, where the user names none."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from copulavb.files.numbers import is_number
+
+# 13%, $5, (1.5), EUR 5 and 12 kW are measurements, if spoilt ones; "site 4" and "3rd" are names.
+_DRESSED = r"([^\w#]{0,3}|[A-Z]{3} -?)\d+(,\d{3})*([.,]\d+)?(\W{0,3}|(?(3) ?| )[^\d\s]{1,6}[23]?)"
+_CALENDAR = r"year|quarter|month|week|(week)?day|hour|minute|(.* )?(date|timestamp)"
+_DATE = r"(18|19|20|21)\d\d(0[1-9]|1[0-2])(([0-2]\d|3[01])(\d\d){0,3})?"
+_CODE = r"(.* )?(u?id|code|zip|zipcode|postcode)|id .*"
+_KEY = r"(.* )?(no|nr|number|key|serial)|index|row|rownames|account|customer|subject"
+
+
+def why_unmeasured(name: str, sample: Sequence[str]) -> str | None:
+    """Why a column is no measurement, from its first cells that are not missing."""
+    distinct = set(sample)
+    if 2 * sum(is_number(x) or bool(re.fullmatch(_DRESSED, x)) for x in distinct) < len(distinct):
+        return "not numbers"
+    if len(distinct) < 2:
+        return "constant" if distinct else "empty"
+    numbers = [cell.replace(",", ".").removesuffix(".0") for cell in sample if is_number(cell)]
+    steps = np.diff([float(cell) for cell in numbers if re.fullmatch(r"\d+(\.\d+)?", cell)])
+    step = np.median(steps) if len(steps) >= max(4, len(sample) / 2) else 0
+    if step and np.mean(abs(steps - step) < abs(step) / 20) > 0.95:
+        return "counts the rows"
+    if not numbers or not all(map(str.isdecimal, numbers)):
+        return None
+
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]", name)).lower()
+    if re.fullmatch(_CALENDAR, words) or all(re.fullmatch(_DATE, cell) for cell in numbers):
+        return "dates"
+    shuffled = len(numbers) >= 20 and np.ptp(np.cumsum(steps)) < 1.2 * len(numbers)
+    key = len(set(numbers)) == len(numbers) and (shuffled or re.fullmatch(_KEY, words))
+    long = min(map(len, numbers)) == max(map(len, numbers)) >= 10
+    padded = any(re.match(r"0\d\d", cell) for cell in numbers)
+    return "IDs or timestamps" if key or long or padded or re.fullmatch(_CODE, words) else None

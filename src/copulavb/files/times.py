@@ -93,7 +93,8 @@ def _readings(cells: pd.Series, dates: str | None) -> dict[str | None, pd.Series
         return {None: _from_numbers(cells.str.replace(",", ".").str.removesuffix(".0"))}
     if not mostly(_THREE_NUMBERS):
         cells = cells.str.replace(r"^(\d{4})年(\d\d?)月(?:(\d\d?)日)?", r"\1-\2-\3 ", regex=True)
-        cells = cells.str.replace(r"-? $| (?=Q\d$)", "", regex=True)
+        cells = cells.str.replace(r"[ -]?Q([1-4])$", lambda q: f"-{3 * int(q[1]) - 2}", regex=True)
+        cells = cells.str.rstrip("- ")
         # With no year, the parser would make one up.
         return {
             None: _parsed(cells.where(cells.str.contains(r"\d{4}|^\d\d?\W?[A-Za-z]{3,}\W?\d\d\b")))

@@ -3,9 +3,13 @@
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+_DRAFTS: set[Path] = set()
+_MOVING = threading.Lock()
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path] = ()) -> None:
@@ -31,13 +35,24 @@ def whole(*outputs: Path) -> Iterator[list[Path]]:
     drafts: list[Path] = []
     try:
         for target in targets:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            drafts.append(Path(tempfile.mkdtemp(prefix=".draft-", dir=target.parent), target.name))
+            with _MOVING:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                _DRAFTS.add(folder := Path(tempfile.mkdtemp(prefix=".draft-", dir=target.parent)))
+            drafts.append(folder / target.name)
         yield drafts
-        for draft, target in zip(drafts, targets, strict=True):
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        with _MOVING:
+            for draft, target in zip(drafts, targets, strict=True):
+                if target.exists():
+                    shutil.copymode(target, draft)
+                draft.replace(target)
     finally:
         for draft in drafts:
             shutil.rmtree(draft.parent, ignore_errors=True)
+            _DRAFTS.discard(draft.parent)
+
+
+def abandon_drafts() -> None:
+    """Remove every draft and let none be moved into place, for a process that is about to end."""
+    _MOVING.acquire()
+    for folder in list(_DRAFTS):
+        shutil.rmtree(folder, ignore_errors=True)

@@ -2,19 +2,24 @@
 
 import gc
 import io
+import os
 import signal
+import socket
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
 from copulavb.diagnostics.cli.arguments import build_parser
+from copulavb.files.writing import abandon_drafts
 
 
 def script() -> int:
     """`main` as a process of its own."""
     # The libraries make objects by the hundred thousand as they load, and none is garbage.
     gc.set_threshold(200_000)
+    _stop_on_signals()
     status = main()
     gc.freeze()  # spares the last collection, at exit
     return status
@@ -25,8 +30,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for column names the console lacks
-    # A scheduler's SIGTERM then clears up drafts, as Ctrl-C does.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)
@@ -37,14 +40,32 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say("error", error)
     except MemoryError:
         _say("error", "out of memory; keep fewer rows or columns in the file")
-    except KeyboardInterrupt:
-        _say("error", "interrupted")
-        return 130
     else:
         return 0
-    finally:
-        signal.signal(signal.SIGTERM, previous)
     return 1
+
+
+def _stop_on_signals() -> None:
+    """End the process at Ctrl-C or a scheduler's SIGTERM, leaving no drafts.
+
+    A thread does it, since a KeyboardInterrupt would wait for the compiler and for compiled code,
+    and be lost with a traceback if it fell in one of the compiler's callbacks.
+    """
+    listener, bell = socket.socketpair()
+    bell.setblocking(False)
+    signal.set_wakeup_fd(bell.detach())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
+
+    def stop() -> None:
+        while listener.recv(1)[0] not in (signal.SIGINT, signal.SIGTERM):
+            pass
+        os.write(2, b"\n" * os.isatty(2) + b"copulavb: error: interrupted\n")
+        sys.stderr = io.StringIO()  # The main thread may miss its drafts before the end.
+        abandon_drafts()
+        os._exit(130)
+
+    threading.Thread(target=stop, daemon=True).start()
 
 
 def _say(kind: str, message: object) -> None:

@@ -153,6 +153,11 @@ def test_odd_headers_lose_no_row(read, header, names):
     np.testing.assert_array_equal(table.values, VALUES)
 
 
+def test_years_are_names_and_a_last_row_without_numbers_is_data(read):
+    table = read("shop,2019,2020\nA,1,5\nB,4,2\nAnn Lee,,\n")
+    assert (table.columns, table.data.tolist()) == (("2019", "2020"), [True] * 3)
+
+
 def test_a_stated_decimal_mark_settles_thousands(read):
     content = 'x,y\n"1,234",5\n7,"2,500"\n'
     assert read(content, decimal=".").values.tolist() == [[1234, 5], [7, 2500]]

@@ -12,6 +12,7 @@ from copulavb.files.numbers import is_number
 from copulavb.files.sources import OVERFLOW, Grid
 
 _FIGURE = re.compile(r"(?<![a-zA-Z^])(?<![a-zA-Z^]-)\d(?!/)")  # Not the digit in m2, s-1 or 1/s.
+_FOOTNOTE = r"(?!\W*\d)(\W|\D*:|\S+ \S+ \S)"  # Neither a number nor a short name.
 _REMARK_ROWS = 3
 
 
@@ -91,7 +92,7 @@ def find_remarks(cells: pa.Table, measured: Sequence[str], missing: Collection[s
         remarks[i] = remarks[:i].all() and bool(words) and not any(map(_FIGURE.search, words))
     for i, row in enumerate(cells[-_REMARK_ROWS:].to_pylist()[::-1], 1):
         first, *rest = (cell.strip() for cell in row.values())
-        if any(rest) or not rest or re.search(r"^\W*\d|^\S*\d$", first) or first.lower() in missing:
+        if any(rest) or not rest or not re.match(_FOOTNOTE, first) or first.lower() in missing:
             break
         remarks[-i] = True
     return remarks

@@ -45,10 +45,14 @@ def find_header(
         if any(cell.lower() not in missing for cell in measured[i] or row)
     ]
     widest = max((widths[i] for i in worded), default=0)
-    if first < len(rows) and widest < widths[first] and all(map(str.isdigit, measured[first])):
-        # Distinct whole numbers above fractions are names, as in "0,1" or "day,101,102".
+    if first < len(rows) and widest < widths[first] and all(map(str.isdecimal, measured[first])):
+        # Years, or whole numbers above fractions, are names, as in "0,1" or "day,101,102".
+        names = list(map(int, measured[first]))
+        years = (
+            1900 < names[0] < 2100 and names[1:] == list(range(names[0] + 1, names[-1] + 1)) != []
+        )
         fractions = [bool(re.search("[.,]", "".join(row))) for row in measured[first + 1 :] if row]
-        if len(set(measured[first])) == len(numeric) and sum(fractions) > 0.95 * len(fractions):
+        if years or (len(set(names)) == len(numeric) and sum(fractions) > 0.95 * len(fractions)):
             return rows[first], first + 1
     if widest < needed:
         return [], max(worded, default=-1) + 1

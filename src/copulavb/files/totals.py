@@ -57,8 +57,9 @@ def find_totals(values: np.ndarray, cells: pa.Table) -> np.ndarray:
     # Subtotals close their groups or open them, and a grand total may stand before the first.
     for order in np.s_[:], np.s_[::-1], np.s_[1:], np.s_[-2::-1]:
         totals[_closing_rows(np.flatnonzero(~totals)[order], terms, sums)] = True
-    rows = np.flatnonzero(~totals)
-    totals[sums(rows, terms[rows].sum(axis=0) - terms[rows])[:1]] = True
+    everything = terms[~totals].sum(axis=0)
+    for rows in np.array_split(np.flatnonzero(~totals), len(values) // _BLOCK + 1):
+        totals[sums(rows, everything - terms[rows])] = True
     return totals
 
 

@@ -16,6 +16,6 @@ rule all:
     default_target: True
     input:
         # The tables are committed, so only the fits show whether a fresh clone has work to do.
-        expand(FIT, method=study.methods, dataset=study.datasets),
+        [fits_of(batch) for batch in study.batches],
         RESULTS / "scores.csv",
         RESULTS / "report.html",

@@ -4,8 +4,9 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-from copulavb.benchmark.jobs.sources import module_file, source_files
-from copulavb.benchmark.study import MEMORY_ROWS, function_sources, maker, plan
+from copulavb.benchmark.jobs.sources import function_sources, source_files
+from copulavb.benchmark.planning import plan
+from copulavb.benchmark.study import CVB_MODELS, MEMORY_ROWS, maker, recipe
 
 ROOT = Path(workflow.basedir)
 ENVIRONMENT = str(ROOT / "environment.yml")
@@ -18,17 +19,20 @@ except ValueError as error:
 RESULTS = Path(config["results"])
 WORK = RESULTS / "work"
 LOGS = RESULTS / "logs"
-DATASET = WORK / "data/{dataset}.pkl"
-FIT = WORK / "fits/{method}/{dataset}.pkl"
-SCORED = WORK / "scored/{dataset}.pkl"
+# Each of these three maps the names of a batch's data sets to their samples, fits or scores.
+DATA = WORK / "data/{batch}.pkl"
+FITS = WORK / "fits/{method}/{batch}.pkl"
+SCORED = WORK / "scored/{batch}.pkl"
 COMPILED = WORK / "compiled"
 MEMORY = WORK / "memory/{method}.pkl"
 TABLES = RESULTS / "tables/tables.json"
 FIGURES = RESULTS / "figures"
 
-# An upgrade of one of these can change any number, so it reruns everything.
+# An upgrade of one of these can change any number. Every job that computes has them among its
+# parameters: an unchanged input would otherwise let an old fit outlive an interrupted run.
 LIBRARIES = {
-    name: version(name) for name in ("numba", "numpy", "pyvinecopulib", "scikit-learn", "scipy")
+    name: version(name)
+    for name in ("numba", "numpy", "pandas", "pyvinecopulib", "scikit-learn", "scipy")
 }
 
 
@@ -41,21 +45,34 @@ def code(script):
     return source_files(ROOT / "workflow" / "scripts" / script)
 
 
-def dataset_sources(wildcards):
-    settings = study.datasets[wildcards.dataset]
+def part_of(batch):
+    return study.only(study.batches[batch])
+
+
+def fits_of(batch):
+    return expand(FITS, batch=batch, method=part_of(batch).methods)
+
+
+def recipes(wildcards):
+    return {name: recipe(each) for name, each in part_of(wildcards.batch).datasets.items()}
+
+
+def data_sources(wildcards):
+    settings = recipes(wildcards).values()
     # The file reader also serves the command line, so what it reads stands in for its source.
-    sources = [f for f in function_sources(maker(settings)) if Path(f).parent.name != "files"]
-    return sources + ([settings["csv"]] if "csv" in settings else [])
+    sources = {f for each in settings for f in function_sources(maker(each), without="files")}
+    return sorted(sources | {each["csv"] for each in settings if "csv" in each})
 
 
-def dataset_content(wildcards):
-    from copulavb.benchmark.jobs.preflight import content_digest
-
-    return content_digest(study.datasets[wildcards.dataset])
+def data_content(wildcards):
+    files = [each for each in recipes(wildcards).values() if "csv" in each]
+    if files:
+        from copulavb.benchmark.jobs.preflight import content_digest
+    return [content_digest(each) for each in files]
 
 
 def method_sources(wildcards):
-    compiled = [COMPILED] if wildcards.method in study.methods_of("cvb") else []
+    compiled = [COMPILED] if wildcards.method in study.methods_of(*CVB_MODELS) else []
     return function_sources(study.methods[wildcards.method]["function"]) + compiled
 
 
@@ -63,13 +80,14 @@ def method_settings(wildcards):
     return study.methods[wildcards.method]
 
 
+def method_datasets(wildcards):
+    """The data sets that a fit job covers."""
+    names = study.batches.get(wildcards.get("batch"), study.datasets)
+    return [name for name in names if wildcards.method in study.methods_on(name)]
+
+
 def method_threads(wildcards):
     return method_settings(wildcards)["options"].get("n_jobs", 1)
-
-
-def fit_priority(wildcards):
-    """Real data first: they hold the longest jobs, which should not be left to run alone."""
-    return int("csv" in study.datasets.get(wildcards.get("dataset"), {}))
 
 
 def metric_sources(wildcards):
@@ -82,7 +100,7 @@ def megabytes(wildcards, input, attempt):
 
 
 def minutes(wildcards, input, attempt):
-    """Run time for a job, with a wide margin: the baselines take about a minute a megabyte."""
+    """Run time for a job, with a wide margin."""
     return attempt * int(20 + 10 * input.size_mb)
 
 
@@ -92,14 +110,15 @@ def figure_files(names):
 
 
 def fit_figures(datasets):
-    return [f"{dataset}/{kind}" for dataset in datasets for kind in study.fit_figures]
+    detailed = [name for name in datasets if name in study.detailed]
+    return [f"{name}/{kind}" for name in detailed for kind in study.fit_figures(name)]
 
 
 def report_images():
-    names = fit_figures(study.compared) + study.score_figures
+    names = fit_figures(study.datasets) + study.score_figures
     return {name: f"{FIGURES}/{name}.png" for name in names}
 
 
 wildcard_constraints:
-    dataset=any_of(study.datasets),
+    batch=any_of(study.batches),
     method=any_of(study.methods),

@@ -4,11 +4,11 @@
 rule make_dataset:
     input:
         code("make_dataset.py"),
-        dataset_sources,
+        data_sources,
     output:
-        DATASET,
+        DATA,
     log:
-        LOGS / "data/{dataset}.log",
+        LOGS / "data/{batch}.log",
     conda:
         ENVIRONMENT
     priority: 2
@@ -17,10 +17,10 @@ rule make_dataset:
         mem_mb=4000,
         runtime=20,
     params:
-        settings=lambda wildcards: study.datasets[wildcards.dataset],
+        recipes=recipes,
         libraries=LIBRARIES,
-        content=dataset_content,
-        maker=lambda wildcards: maker(study.datasets[wildcards.dataset]),
+        content=data_content,
+        makers=lambda wildcards: [maker(each) for each in recipes(wildcards).values()],
     script:
         "../scripts/make_dataset.py"
 

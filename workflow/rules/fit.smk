@@ -1,4 +1,4 @@
-"""Fit each method. A job covers every seed and K, since each job pays to start."""
+"""Fit each method. A job covers every seed and K of a batch, since each job pays to start."""
 
 
 rule compile_kernels:
@@ -25,22 +25,24 @@ rule fit:
     input:
         code("fit.py"),
         method_sources,
-        datasets=[DATASET],
+        data=[DATA],
     output:
-        FIT,
+        FITS,
     log:
-        LOGS / "fits/{method}/{dataset}.log",
+        LOGS / "fits/{method}/{batch}.log",
     wildcard_constraints:
         method=any_of(m for m in study.methods if m not in config["batched_methods"]),
     conda:
         ENVIRONMENT
-    priority: fit_priority
+    priority: 1
     threads: method_threads
     resources:
         mem_mb=megabytes,
         runtime=minutes,
     params:
         method=method_settings,
+        datasets=method_datasets,
+        libraries=LIBRARIES,
     script:
         "../scripts/fit.py"
 
@@ -49,9 +51,9 @@ use rule fit as fit_batch with:
     input:
         code("fit.py"),
         method_sources,
-        datasets=expand(DATASET, dataset=study.datasets),
+        data=expand(DATA, batch=study.batches),
     output:
-        expand(FIT, dataset=study.datasets, allow_missing=True),
+        expand(FITS, batch=study.batches, allow_missing=True),
     log:
         LOGS / "fits/{method}.log",
     wildcard_constraints:
@@ -76,5 +78,6 @@ rule measure_memory:
         method=method_settings,
         scenario=config["dataset_definitions"]["frank"],
         rows=MEMORY_ROWS,
+        libraries=LIBRARIES,
     script:
         "../scripts/measure_memory.py"

@@ -4,7 +4,7 @@
 rule tables:
     input:
         code("write_tables.py"),
-        scored=expand(SCORED, dataset=study.datasets),
+        scored=expand(SCORED, batch=study.batches),
         memory=expand(MEMORY, method=study.weighed),
     output:
         expand(RESULTS / "tables/{name}.{suffix}", name=study.tables, suffix=["csv", "md", "tex"]),
@@ -27,7 +27,7 @@ rule tables:
 rule draw_scores:
     input:
         code("draw_scores.py"),
-        scored=expand(SCORED, dataset=study.datasets),
+        scored=expand(SCORED, batch=study.batches),
     output:
         figure_files(study.score_figures),
     log:
@@ -46,33 +46,40 @@ rule draw_scores:
         "../scripts/draw_scores.py"
 
 
-rule draw_fits:
-    input:
-        code("draw_fits.py"),
-        dataset=DATASET,
-        fits=expand(FIT, method=study.methods, allow_missing=True),
-    output:
-        figure_files(fit_figures(["{dataset}"])),
-    log:
-        LOGS / "figures/{dataset}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=megabytes,
-        runtime=minutes,
-    params:
-        study={"datasets": {}, "methods": study.methods, "metrics": {}, "sweeps": {}},
-        folder=lambda wildcards: str(FIGURES),
-        settings=config["figures"],
-    script:
-        "../scripts/draw_fits.py"
+# Which figures a batch gets depends on its data sets, so each batch has a rule of its own.
+for batch, names in study.batches.items():
+    if fit_figures(names):
+
+        rule:
+            name:
+                f"draw_fits_{batch}"
+            input:
+                code("draw_fits.py"),
+                data=expand(DATA, batch=batch),
+                fits=fits_of(batch),
+            output:
+                figure_files(fit_figures(names)),
+            log:
+                LOGS / f"figures/{batch}.log",
+            conda:
+                ENVIRONMENT
+            threads: 1
+            resources:
+                mem_mb=megabytes,
+                runtime=minutes,
+            params:
+                study=vars(part_of(batch)),
+                datasets=[name for name in names if name in study.detailed],
+                methods=list(study.methods),
+                folder=lambda wildcards: str(FIGURES),
+                settings=config["figures"],
+            script:
+                "../scripts/draw_fits.py"
 
 
 rule report:
     input:
         code("write_report.py"),
-        str(module_file("copulavb.benchmark.report.page").with_suffix(".html")),
         list(report_images().values()),
         tables=TABLES,
     output:
@@ -88,5 +95,6 @@ rule report:
     params:
         images=report_images(),
         config=config,
+        study=vars(study),
     script:
         "../scripts/write_report.py"

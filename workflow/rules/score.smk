@@ -5,12 +5,12 @@ rule score:
     input:
         code("score.py"),
         metric_sources,
-        dataset=DATASET,
-        fits=expand(FIT, method=study.methods, allow_missing=True),
+        data=DATA,
+        fits=lambda wildcards: fits_of(wildcards.batch),
     output:
         SCORED,
     log:
-        LOGS / "scores/{dataset}.log",
+        LOGS / "scores/{batch}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -18,8 +18,8 @@ rule score:
         mem_mb=megabytes,
         runtime=minutes,
     params:
-        methods=list(study.methods),
-        metrics=study.metrics,
+        study=lambda wildcards: vars(part_of(wildcards.batch)),
+        libraries=LIBRARIES,
         replicates=config["bootstrap_replicates"],
     script:
         "../scripts/score.py"

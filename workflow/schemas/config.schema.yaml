@@ -11,13 +11,26 @@ properties:
     type: string
     pattern: "^[^{}]+$"
   seeds:
-    description: How many seeds. Each is a fresh synthetic sample, or another fold of real data.
+    description: How many seeds. Each is a fresh synthetic sample.
     type: integer
     minimum: 1
   k: {$ref: "#/$defs/k"}
   datasets: {$ref: "#/$defs/names"}
   methods: {$ref: "#/$defs/names", minItems: 1}
   batched_methods: {$ref: "#/$defs/names"}
+  metrics: {description: Score only these., $ref: "#/$defs/names", minItems: 1}
+  details: {description: Whether each data set gets its own table and figures., type: boolean}
+  targets:
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [title, rows]
+      properties:
+        title: {type: string}
+        caption: {type: string}
+        rows: {type: array, minItems: 1, items: {$ref: "#/$defs/target"}}
   sweeps:
     type: object
     propertyNames: {$ref: "#/$defs/name"}
@@ -43,6 +56,7 @@ properties:
         better: {enum: [high, low]}
         digits: {type: integer, minimum: 0, maximum: 10}
         needs: {description: An attribute that a model must have., type: string}
+        range: {type: array, minItems: 2, maxItems: 2, items: {type: number}}
   sampling:
     type: object
     additionalProperties: false
@@ -112,10 +126,34 @@ $defs:
     type: array
     uniqueItems: true
     items: {$ref: "#/$defs/clusters"}
+  one_or_more: {anyOf: [{type: string}, {$ref: "#/$defs/names", minItems: 1}]}
+  target:
+    type: object
+    additionalProperties: false
+    required: [label, dataset, metric]
+    properties:
+      label: {type: string}
+      dataset: {$ref: "#/$defs/one_or_more"}
+      metric: {type: string}
+      method: {description: Whose value is judged., type: string}
+      statistic: {enum: [mean, ratio, lead, median_lead, wins, worst_loss]}
+      rival: {$ref: "#/$defs/one_or_more"}
+      part: {type: string}
+      at_least: {type: number}
+      at_most: {type: number}
+      digits: {type: integer, minimum: 0, maximum: 10}
+    if: {properties: {statistic: {const: mean}}}
+    else: {required: [rival]}
   declared:
     additionalProperties: false
     properties:
-      k: {$ref: "#/$defs/k"}
+      <<: &any_data_set
+        k: {$ref: "#/$defs/k"}
+        seeds: {type: integer, minimum: 1}
+        choose_k: {description: Methods are given no K., type: boolean}
+        methods: {description: Only these are fitted to it., $ref: "#/$defs/names"}
+        metrics: {$ref: "#/$defs/names", minItems: 1}
+        batch: {description: Data sets of one batch share their jobs., $ref: "#/$defs/name"}
       rows: {$ref: "#/$defs/rows"}
       clusters:
         type: array
@@ -183,7 +221,7 @@ $defs:
       repeats: {description: Fits of a labelled case in other row orders., type: integer, minimum: 1}
       missing: {$ref: "#/$defs/missing"}
       series: {type: boolean}
-      k: {$ref: "#/$defs/k"}
+      <<: *any_data_set
   generated:
     additionalProperties: false
     properties:
@@ -194,7 +232,7 @@ $defs:
       held_out_rows: {$ref: "#/$defs/rows"}
       missing: {$ref: "#/$defs/missing"}
       series: {type: boolean}
-      k: {$ref: "#/$defs/k"}
+      <<: *any_data_set
       rows: {$ref: "#/$defs/rows"}
   file:
     additionalProperties: false
@@ -208,7 +246,7 @@ $defs:
       label: {description: The column of true labels., type: string}
       block: {description: Consecutive rows that are held out together., type: integer, minimum: 1}
       anomaly_signal: {description: A column whose largest values mark anomalies., type: string}
-      k: {$ref: "#/$defs/k"}
+      <<: *any_data_set
       unlabelled_k: {$ref: "#/$defs/clusters"}
       tail:
         type: object

@@ -1,11 +1,14 @@
 from copulavb.benchmark.figures.drawing import Drawer
+from copulavb.benchmark.figures.style import method_colours
+from copulavb.benchmark.jobs.fitting import load_fits
 from copulavb.benchmark.jobs.handover import load, start_log, working
 from copulavb.benchmark.study import Study
 
 start_log(snakemake.log[0])
-study = Study(**snakemake.params.study)
-dataset = load(snakemake.input.dataset)
-fits = dict(zip(study.methods, map(load, snakemake.input.fits), strict=True))
-drawer = Drawer(study, snakemake.params.folder, snakemake.params.settings)
+study, settings = Study(**snakemake.params.study), snakemake.params.settings
+data, fits = load(snakemake.input.data[0]), load_fits(study.methods, snakemake.input.fits)
+colours = method_colours(snakemake.params.methods, settings["colours"])
+drawer = Drawer(study, colours, snakemake.params.folder, settings)
 with working():
-    drawer.draw_fits(snakemake.wildcards.dataset, dataset, fits)
+    for name in snakemake.params.datasets:
+        drawer.draw_fits(name, data[name], fits[name])

@@ -1,7 +1,8 @@
 from copulavb.benchmark.jobs.handover import load_function, save, start_log, working
 
 start_log(snakemake.log[0])
-make_dataset = load_function(snakemake.params.maker)
+makers = map(load_function, snakemake.params.makers)
+recipes = zip(snakemake.params.recipes.items(), list(makers), strict=True)
 with working():
-    dataset = make_dataset(snakemake.params.settings)
-save(dataset, snakemake.output[0])
+    data = {name: make_dataset(settings) for (name, settings), make_dataset in recipes}
+save(data, snakemake.output[0])

@@ -32,11 +32,3 @@ class Dataset:
     settings: Mapping[str, Any]
     columns: tuple[str, ...]
     samples: list[Sample]
-
-    def ks(self, sample: Sample) -> list[int]:
-        return sorted({*self.settings["k"], sample.k})
-
-    def tasks(self) -> list[tuple[np.ndarray, int, int]]:
-        """Every (X, k, seed) that a method has to fit."""
-        training = [(sample, sample.rows[sample.train]) for sample in self.samples]
-        return [(X, k, sample.seed) for sample, X in training for k in self.ks(sample)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from copulavb.benchmark.figures import checks, clusters, scores
+from copulavb.benchmark.figures import checks, clusters, scores, timeline, wide
 
 
 class Kind(NamedTuple):
@@ -27,8 +27,8 @@ KINDS = {
     ),
     "data-space": Kind(
         clusters.data_space,
-        "CVB's contours and a Gaussian mixture's ellipses",
-        "The outlines hold 50% and 90% of each fitted cluster. First seed.",
+        "each cluster's outlines",
+        "The outlines hold 50% and 90% of each fitted cluster's rows. First seed.",
     ),
     "copula-space": Kind(
         clusters.copula_space,
@@ -40,7 +40,25 @@ KINDS = {
     "fits": Kind(
         clusters.every_fit,
         "each method's fit",
-        "Colours are clusters. The density's outlines hold 50% and 90% of the rows. First seed.",
+        "Colours are clusters. On two columns, the density's outlines hold 50% and 90% of the "
+        "rows. Wider data is shown in the two columns that best part its clusters. First seed.",
+    ),
+    "pairs": Kind(
+        wide.pairs,
+        "the clusters, pair by pair",
+        "Up to five columns: those that best part the clusters. First seed.",
+    ),
+    "dependence": Kind(
+        wide.dependence,
+        "Kendall's tau within each cluster",
+        "A dot for each cluster and pair of columns: the fitted tau against that of the rows, in "
+        "their true clusters where those are known and else in the method's own. First seed.",
+    ),
+    "timeline": Kind(
+        timeline.timeline,
+        "clusters along time, and each method's running score",
+        "The last 1,000 rows, at most, that the first seed's fits saw; then the sum of the later "
+        "rows' one-step log-densities, less the first method's.",
     ),
     "inference": Kind(
         checks.inference,
@@ -57,6 +75,7 @@ KINDS = {
     "tails": Kind(
         checks.tails,
         "conditional tail probability against threshold",
+        "x1 and x2 are the first two columns. "
         "a and b cut off the same share of each column, from 0.5% to 25%. Observed frequencies "
         "use all rows, and need 10 beyond a. First seed.",
     ),

@@ -7,20 +7,21 @@ from typing import Any
 from copulavb.benchmark.data.datasets import Dataset
 from copulavb.benchmark.figures.catalogue import KINDS
 from copulavb.benchmark.figures.example import Example
-from copulavb.benchmark.figures.style import method_colours, publish
+from copulavb.benchmark.figures.style import Colours, publish
+from copulavb.benchmark.jobs.fitting import Fits
 from copulavb.benchmark.metrics.results import Results
-from copulavb.benchmark.metrics.scoring import Fits
 from copulavb.benchmark.study import Study
 
 
 class Drawer:
-    def __init__(self, study: Study, folder: str, settings: Mapping[str, Any]) -> None:
-        self.study, self.folder, self.settings = study, folder, settings
-        self.colours = method_colours(study.methods, settings["colours"])
+    def __init__(
+        self, study: Study, colours: Colours, folder: str, settings: Mapping[str, Any]
+    ) -> None:
+        self.study, self.colours, self.folder, self.settings = study, colours, folder, settings
 
     def draw_fits(self, name: str, dataset: Dataset, fits: Mapping[str, Fits]) -> None:
-        example = Example(self.study, dataset, fits, self.colours)
-        for kind in self.study.fit_figures:
+        example = Example(self.study.only([name]), dataset, fits, self.colours)
+        for kind in self.study.fit_figures(name):
             self._draw(kind, f"{name}/{kind}", name, example)
 
     def draw_scores(self, results: Results) -> None:

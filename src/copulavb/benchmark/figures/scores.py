@@ -14,7 +14,10 @@ _RHO_GAPS = {"alike: under 0.05": 0.05, "distinct: over 0.2": 0.2}
 
 
 def ari_across_seeds(results: Results, colours: Colours) -> Figure:
-    datasets, methods = results.study.labelled, [*results.study.methods, ORACLE]
+    datasets, methods = (
+        results.study.labelled,
+        [*results.study.methods_on(*results.study.labelled), ORACLE],
+    )
     figure, axes = panels(len(datasets), across=5, size=2.1, sharey=True)
     for ax, dataset in zip(axes, datasets, strict=True):
         for place, method in enumerate(methods):
@@ -36,7 +39,7 @@ def choice_of_k(results: Results, colours: Colours, dataset: str) -> Figure:
     scores, settings = results.scored[dataset].scores, results.study.datasets[dataset]
     ks = sorted(settings["k"])
     groups = scores.groupby(["metric", "method", "k"])["value"]
-    means = groups.mean().where(groups.count() == settings["seeds"])  # never over survivors
+    means = groups.mean().where(groups.count() == scores["seed"].nunique())  # never over survivors
     for ax, name in zip(axes, ("elbo", "aic", "bic", "rho_gap"), strict=True):
         metric = results.metrics[name]
         for method in results.study.methods:
@@ -60,15 +63,13 @@ def choice_of_k(results: Results, colours: Colours, dataset: str) -> Figure:
 def sweep(results: Results, colours: Colours, name: str) -> Figure:
     settings = results.study.sweeps[name]
     values, points = zip(*sorted((v, p) for p, v in settings["points"].items()), strict=True)
-    first, *rivals = results.study.methods
+    first, *rivals = results.study.methods_on(*points)
     figure, axes = panels(3, size=3.3)
 
     def draw(panel: int, method: str, series: list[Series | None]) -> None:
-        mean, margin = np.array([(s.mean, s.margin) if s else (np.nan,) * 2 for s in series]).T
+        mean, low, high = np.array([(s.mean, *s.interval) if s else [np.nan] * 3 for s in series]).T
         axes[panel].plot(values, mean, "o-", color=colours[method], label=method)
-        axes[panel].fill_between(
-            values, mean - margin, mean + margin, color=colours[method], alpha=0.15, linewidth=0
-        )
+        axes[panel].fill_between(values, low, high, color=colours[method], alpha=0.15, linewidth=0)
 
     for method in [first, *rivals, ORACLE]:
         draw(0, method, [results.series(point, method, "ari") for point in points])

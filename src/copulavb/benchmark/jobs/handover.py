@@ -15,7 +15,7 @@ WORKED = "CPU seconds of work: "
 
 
 def start_log(path: str) -> None:
-    logging.basicConfig(filename=path, filemode="w", format="%(message)s")
+    logging.basicConfig(filename=path, filemode="w", encoding="utf-8", format="%(message)s")
     logging.captureWarnings(True)
 
 

@@ -1,9 +1,10 @@
 """One run of the workflow: its hold on the results folder, and where its time went."""
 
-import fcntl
 import os
 import time
 from pathlib import Path
+
+import filelock
 
 from copulavb.benchmark.jobs.handover import WORKED
 
@@ -16,15 +17,15 @@ class Run:
     def claim(self) -> None:
         """Keep other runs out of the folder, until this process ends in whatever way."""
         (self.results / "work").mkdir(parents=True, exist_ok=True)
-        self._lock = (self.results / "work" / "lock").open("w")
+        self._lock = filelock.FileLock(self.results / "work" / "lock", thread_local=False)
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            self._lock.acquire(blocking=False)
+        except filelock.Timeout:
             raise ValueError(f"another run is writing to {self.results}; let it end") from None
 
     def summary(self) -> str:
         logs = [p for p in self.results.glob("logs/**/*.log") if p.stat().st_mtime > self.started]
-        lines = [line for log in logs for line in log.read_text(errors="replace").splitlines()]
+        lines = [line for log in logs for line in log.read_text("utf-8", "replace").splitlines()]
         work = sum(float(line.removeprefix(WORKED)) for line in lines if line.startswith(WORKED))
         text = (
             f"Took {time.time() - self.started:.0f} s, and {sum(os.times()[:4]):.0f} CPU s on this "

@@ -16,13 +16,26 @@ def module_file(module: str) -> Path | None:
     return next(filter(Path.is_file, files), None) if top == PACKAGE.name else None
 
 
-def source_files(start: str | Path) -> list[str]:
-    """A Python file, and every file of this package that it imports, directly or not."""
+def function_sources(function: str, without: str = "") -> list[str]:
+    """The source files behind "module:function" or "file.py:function"."""
+    place = function.rpartition(":")[0]
+    return source_files(module_file(place) or place, without)
+
+
+def source_files(start: str | Path, without: str = "") -> list[str]:
+    """A Python file, and every file of this package that it imports, directly or not.
+
+    Imports of the subpackage `without` are not followed. A module of the package brings the files
+    that share its stem, such as its template.
+    """
     found, waiting = set(), [Path(start)]
     while waiting:
         file = waiting.pop()
-        if file not in found:
-            found.add(file)
+        if file not in found and not (without and PACKAGE / without in file.parents):
+            found |= {
+                file,
+                *(file.parent.glob(f"{file.stem}.*") if PACKAGE in file.parents else ()),
+            }
             waiting += _imported_files(file)
     return sorted(map(str, found))
 

@@ -23,6 +23,7 @@ class Series:
     replicates: np.ndarray | None = None
     pairwise: bool = False
     problem: str = ""  # why there is no mean
+    range: tuple[float, float] = (-np.inf, np.inf)
 
     @property
     def mean(self) -> float:
@@ -38,6 +39,12 @@ class Series:
         if self.replicates is not None and np.isfinite(self.replicates).sum() > 1:
             margins.append(special.ndtri(_UPPER) * np.nanstd(self.replicates, ddof=1))
         return float(max(margins, default=np.nan))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval, cut to the range. An estimated KL can fall just outside its own."""
+        least, most = min(self.range[0], self.mean), max(self.range[1], self.mean)
+        return max(self.mean - self.margin, least), min(self.mean + self.margin, most)
 
 
 def paired(
@@ -69,15 +76,17 @@ class Results:
         failed = self._values.get((dataset, method, "failed"))
         if failed is None and values is None:
             return None
-        seeds = self.study.datasets[dataset]["seeds"]
+        seeds = self.scored[dataset].fits["seed"].unique()
         if failed is not None:
-            if values is None and len(failed) < seeds:
+            if values is None and len(failed) < len(seeds):
                 return None
-            return Series(np.full(seeds, np.nan), problem=f"failed ({len(failed)} of {seeds})")
+            problem = f"failed ({len(failed)} of {len(seeds)})"
+            return Series(np.full(len(seeds), np.nan), problem=problem)
         assert values is not None
-        values = values.reindex(range(seeds)).to_numpy()
+        values = values.reindex(np.sort(seeds)).to_numpy()
         replicates = self.scored[dataset].replicates.get((method, metric))
-        return Series(values, replicates, self.metrics[metric].pairwise, _undefined(values))
+        entry = self.metrics[metric]
+        return Series(values, replicates, entry.pairwise, _undefined(values), entry.range)
 
     def lead(self, dataset: str, method: str, rival: str, metric: str) -> Series | None:
         """How far `method` is ahead of `rival`, whichever way the metric improves."""
@@ -85,11 +94,21 @@ class Results:
         pair = (self.series(dataset, name, metric) for name in (method, rival))
         return paired(lambda own, other: sign * (own - other), *pair)
 
+    def best(self, dataset: str, methods: Iterable[str], metric: str) -> str | None:
+        """The one of `methods` with the best mean, among those that have one."""
+        sign = -1 if self.metrics[metric].better == "low" else 1
+        series = {method: self.series(dataset, method, metric) for method in methods}
+        means = {
+            name: sign * each.mean for name, each in series.items() if each and not each.problem
+        }
+        return max(means, key=means.__getitem__, default=None)
+
     def applies(self, dataset: str, metric: str) -> bool:
         return any((dataset, method, metric) in self._values for method in self.study.methods)
 
     def write_scores(self, path: str) -> None:
         columns = ["dataset", "method", "k", "seed", "metric", "value"]
+        columns += ["case"] * self.scores["case"].ne("").any().item()
         self.scores[columns].to_csv(path, index=False, float_format="%.7g", lineterminator="\n")
 
 
@@ -111,6 +130,8 @@ def _stacked(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def load_results(study: Study, files: Iterable[str]) -> Results:
-    """From the score jobs' files, in the order of the study's data sets."""
-    scored = dict(zip(study.datasets, map(load, files), strict=True))
-    return Results(study, scored, with_extras(study.metrics))
+    """From the score jobs' files, which each hold a batch of data sets."""
+    scored = {name: each for file in files for name, each in load(file).items()}
+    return Results(
+        study, {name: scored[name] for name in study.datasets}, with_extras(study.metrics)
+    )

@@ -11,12 +11,10 @@ import pandas as pd
 
 from copulavb.benchmark.data.datasets import Dataset, Sample
 from copulavb.benchmark.data.scenario import Scenario
-from copulavb.benchmark.jobs.fitting import Fit
-from copulavb.benchmark.metrics.catalogue import Metric
-from copulavb.benchmark.metrics.trial import Trial, bootstrap_weights
+from copulavb.benchmark.jobs.fitting import Fit, Fits
+from copulavb.benchmark.metrics.catalogue import ON_REQUEST, Metric
+from copulavb.benchmark.metrics.trial import Trial, bootstrap_weights, knows_density
 from copulavb.benchmark.study import ORACLE
-
-Fits = Mapping[tuple[int, int], Fit]
 
 
 @dataclass(frozen=True)
@@ -36,16 +34,22 @@ class Oracle:
 class Scored:
     """One data set's results. In both frames, `reference` marks the K that the tables use."""
 
-    scores: pd.DataFrame  # method, k, seed, reference, metric, value
-    fits: pd.DataFrame  # method, k, seed, reference, seconds, error
+    scores: pd.DataFrame  # method, k, seed, case, part, reference, metric, value
+    fits: pd.DataFrame  # method, k, seed, case, part, reference, seconds, error
     replicates: dict[tuple[str, str], np.ndarray]  # of the mean over seeds, by (method, metric)
+
+
+def chosen_metrics(metrics: Mapping[str, Metric], settings: Mapping[str, Any]) -> dict[str, Metric]:
+    """Those that a data set is scored by."""
+    names = settings.get("metrics", metrics.keys() - ON_REQUEST)
+    return {name: metric for name, metric in metrics.items() if name in names}
 
 
 def score_dataset(
     dataset: Dataset, fits: Mapping[str, Fits], metrics: Mapping[str, Metric], n_replicates: int
 ) -> Scored:
     samples = dataset.samples
-    oracle = {(s.k, s.seed): Fit(Oracle(s.scenario)) for s in samples if s.scenario}
+    oracle = {(s.k, s.seed): Fit(Oracle(s.scenario)) for s in samples if knows_density(s)}
     weights = bootstrap_weights(samples[0].units, dataset.settings["folds"], n_replicates)
     scores, outcomes = [], []
     draws = defaultdict(list)
@@ -55,6 +59,7 @@ def score_dataset(
             trials = _trials(ran, dataset.settings, weights if k == samples[0].k else weights[:1])
             for sample, fit in ran:
                 key = {"method": method, "k": k, "seed": sample.seed, "reference": k == sample.k}
+                key |= {"case": sample.case, "part": sample.part}
                 values, error = (
                     (_FAILED, fit.error) if fit.error else _evaluate(trials[sample], metrics)
                 )
@@ -64,7 +69,9 @@ def score_dataset(
                     if len(value) > 1:
                         draws[method, name].append(value[1:])
     replicates = {key: np.mean(values, axis=0) for key, values in draws.items()}
-    return Scored(pd.DataFrame(scores), pd.DataFrame(outcomes), replicates)
+    return Scored(
+        pd.DataFrame(scores, columns=[*key, "metric", "value"]), pd.DataFrame(outcomes), replicates
+    )
 
 
 _FAILED = {"failed": np.ones(1)}

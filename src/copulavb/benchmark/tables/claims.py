@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from copulavb.benchmark.articles import OWN_MODEL, REPORTED, RIVALS
 from copulavb.benchmark.metrics.results import Results, Series, clear_sign, paired
 from copulavb.benchmark.study import MEMORY_ROWS
-from copulavb.benchmark.tables.articles import OWN_MODEL, REPORTED, RIVALS
 from copulavb.benchmark.tables.table import Cell, Table, texts
 
 HOLDS, SMALLER, FAILS, OPEN = VERDICTS = "holds", "holds, by less", "does not hold", "inconclusive"

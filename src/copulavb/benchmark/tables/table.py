@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from copulavb.benchmark.metrics.results import Series
 
 BEST, BETTER, WORSE = "best", "better", "worse"
+MET, MISSED = "met", "missed"
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,9 @@ class Cell:
     margin: float | None = None  # half the 95% interval
     digits: int = 0
     verdict: str = ""  # a test's outcome: a mark on a value, or the cell's whole content
-    reported: str = ""  # the article's figure
+    reported: str = ""  # a note in brackets, such as the article's figure
     reproduces: bool = True  # times and memory do not
+    ends: list[float] | None = None  # of an interval that is not symmetric
 
     @classmethod
     def of(
@@ -30,14 +32,26 @@ class Cell:
         if series is None or series.problem:
             return cls(series.problem if series else "", reported=reported)
         margin = round(series.margin, digits + 3) if math.isfinite(series.margin) else None
-        return cls("", round(series.mean, digits + 3), margin, digits, verdict, reported)
+        low, high = (round(end, digits + 3) for end in series.interval)
+        cut = margin is not None and high - low < 2 * margin - 10**-digits / 2
+        mean, ends = round(series.mean, digits + 3), [low, high] if cut else None
+        return cls("", mean, margin, digits, verdict, reported, ends=ends)
 
     @property
     def shown(self) -> str:
         if self.value is None:
             return self.text or self.verdict
-        numbers = (number for number in (self.value, self.margin) if number is not None)
-        return " ± ".join(f"{number:z.{self.digits}f}" for number in numbers)
+        numbers = [self.value, *(self.ends or [self.margin])]
+        words = [f"{number:z.{self.digits}f}" for number in numbers if number is not None]
+        return "{} [{}, {}]".format(*words) if self.ends else " ± ".join(words)
+
+    def styled(
+        self, escape: Callable[[str], str] = str, bold: str = "{}", italic: str = "{}"
+    ) -> str:
+        """The whole cell, with its mark in a format's own bold or italic."""
+        style = {BEST: bold, BETTER: bold, MISSED: bold, WORSE: italic}.get(self.verdict, "{}")
+        reported = f" ({escape(self.reported)})" if self.reported else ""
+        return (style.format(escape(self.shown)) + reported).strip()
 
 
 @dataclass(frozen=True)

@@ -243,6 +243,7 @@ $defs:
       series: {description: Rows are in time order; hold out later ones., type: boolean}
       folds: {type: integer, minimum: 2, maximum: 500}
       encoding: {type: string}
+      keep_gaps: {description: Fit rows with missing cells too., type: boolean}
       label: {description: The column of true labels., type: string}
       block: {description: Consecutive rows that are held out together., type: integer, minimum: 1}
       anomaly_signal: {description: A column whose largest values mark anomalies., type: string}

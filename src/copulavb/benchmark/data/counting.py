@@ -20,7 +20,7 @@ FOREIGN_LAWS = (
     stats.halfnorm(),
     stats.weibull_min(1.5),
     stats.beta(2, 5),
-    stats.exponnorm(3),
+    stats.loglaplace(4),
     stats.t(3),
     stats.lomax(3),
 )

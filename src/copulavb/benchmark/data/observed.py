@@ -16,11 +16,13 @@ Splits = list[tuple[np.ndarray, np.ndarray]]  # each fold's training and held-ou
 
 
 def make_dataset(settings: Mapping[str, Any]) -> Dataset:
-    def read(extra: str | None) -> pd.DataFrame:
-        encoding = settings.get("encoding", "utf-8")
-        return read_columns(settings["csv"], settings.get("columns"), encoding, label=extra)
+    def read(columns: list[str] | None, extra: str | None) -> pd.DataFrame:
+        encoding, gaps = settings.get("encoding", "utf-8"), settings.get("keep_gaps", False)
+        return read_columns(settings["csv"], columns, encoding, label=extra, keep_gaps=gaps)
 
-    table = read(settings.get("label"))
+    table = read(settings.get("columns"), settings.get("label"))
+    if "columns" not in settings:
+        table = table.drop(columns=settings.get("anomaly_signal", []), errors="ignore")
     measured = table.iloc[:, :-1] if "label" in settings else table
     rows = measured.to_numpy(dtype=float)
     for name, spread in (measured.max() - measured.min()).items():
@@ -34,7 +36,8 @@ def make_dataset(settings: Mapping[str, Any]) -> Dataset:
         if k > 20:
             raise ValueError(f"label {settings['label']!r} has {k} values; the limit is 20")
     if "anomaly_signal" in settings:
-        size = pd.to_numeric(_filled(read(settings["anomaly_signal"]).iloc[:, -1])).abs()
+        signal = read(list(measured), settings["anomaly_signal"]).iloc[:, -1]
+        size = pd.to_numeric(_filled(signal)).abs()
         anomalous = (size > size.quantile(1 - settings["anomaly_share"])).to_numpy()
 
     cut = _rolling_folds if settings.get("series") else _dealt_folds

@@ -10,7 +10,7 @@ from math import inf
 from typing import Any
 
 from copulavb.benchmark.jobs.handover import load_function
-from copulavb.benchmark.metrics import clustering, density, dependence, tails
+from copulavb.benchmark.metrics import clustering, density, dependence, queries, tails
 from copulavb.benchmark.metrics.trial import Trial, Value
 
 SHARE, POSITIVE = (0.0, 1.0), (0.0, inf)
@@ -64,10 +64,17 @@ METRICS = {
     "anomaly_f1": Metric(density.anomaly_f1, "anomaly F1", "high", 3, _DENSITY, SHARE),
     "stability": Metric(clustering.stability, "Jaccard stability", "high", range=SHARE,
                         pairwise=True),
+    "agreement": Metric(clustering.agreement, "repeats agree", "high", 2, range=SHARE),
+    "event_error": Metric(queries.event_error, "error at the 5% tails", "low", 3, _TAIL, SHARE),
+    "event_coverage": Metric(queries.event_coverage, "coverage at the 5% tails", None, 2,
+                             "tail_interval", SHARE),
+    "imputation_error": Metric(queries.imputation_error, "imputation error", "low", 3, "impute",
+                               POSITIVE),
+    "risk_loss": Metric(queries.risk_loss, "value-at-risk loss", "low", 4, range=POSITIVE),
 }
 # fmt: on
-# Intervals cost many times their answers, so these are scored only where `metrics` names them.
-ON_REQUEST = ("tail_coverage",)
+# These are slow, or suit only some data, so they are scored only where `metrics` names them.
+ON_REQUEST = ("tail_coverage", "agreement", "event_error", "event_coverage", "risk_loss")
 
 
 def with_extras(extras: Mapping[str, Mapping[str, Any]]) -> dict[str, Metric]:

@@ -1,18 +1,20 @@
 """Metrics of a fit's labels."""
 
 from functools import lru_cache
+from itertools import combinations
 from statistics import fmean
 
 import numpy as np
 from scipy import special
 from scipy.optimize import linear_sum_assignment
-from sklearn.metrics import silhouette_samples
+from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 from copulavb.benchmark.data.datasets import Sample
 from copulavb.benchmark.metrics.trial import Trial, Value, ratio
 
 SILHOUETTE_ROWS = 1000  # the silhouette is quadratic, so larger samples are thinned
 STABILITY_ROWS = 2000
+AGREEING_ARI = 0.85
 
 
 def ari(trial: Trial) -> Value:
@@ -79,6 +81,15 @@ def stability(trial: Trial) -> Value:
     labellings = _shared_labellings(tuple(trial.peers))
     own = labellings[trial]
     return fmean(_jaccard(own, other) for peer, other in labellings.items() if peer != trial)
+
+
+def agreement(trial: Trial) -> Value:
+    """Whether every two repeats of this case, with other seeds and row orders, label it alike."""
+    case = trial.sample.case
+    repeats = [peer.clusters for peer in trial.peers if peer.sample.case == case]
+    if not case or len(repeats) < 2:
+        return None
+    return float(all(adjusted_rand_score(*two) > AGREEING_ARI for two in combinations(repeats, 2)))
 
 
 @lru_cache(1)

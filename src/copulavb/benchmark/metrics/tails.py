@@ -14,6 +14,8 @@ CORNERS = list(product(("lower", "upper"), repeat=2))
 TAIL_LEVEL = 0.025
 OPEN_QUESTION = 0.01  # a probability this far from 0 and 1 is one that an interval can cover
 
+Questions = list[tuple[tuple[float, ...], Any, float]]  # thresholds, their sides, and the truth
+
 
 def tail_error(trial: Trial) -> Value:
     if knows_tails(trial.sample):
@@ -27,11 +29,15 @@ def worst_tail_error(trial: Trial) -> Value:
 
 
 def tail_coverage(trial: Trial) -> Value:
-    """How often the 90% interval holds the truth, in the corners where that is not all but sure."""
     if not knows_tails(trial.sample):
         return None
+    return coverage(trial, true_tails(trial.sample, TAIL_LEVEL))
+
+
+def coverage(trial: Trial, questions: Questions) -> Value:
+    """How often the 90% interval holds the truth, in the corners where that is not all but sure."""
     covered = []
-    for point, tails, truth in true_tails(trial.sample, TAIL_LEVEL):
+    for point, tails, truth in questions:
         if min(truth, 1 - truth) >= OPEN_QUESTION:
             low, high = ask_tail(trial.model, trial.sample, point, tails, interval=True)
             covered.append(low <= truth <= high)
@@ -67,7 +73,7 @@ def knows_tails(sample: Sample) -> bool:
 
 
 @cache
-def true_tails(sample: Sample, level: float) -> list[tuple[tuple[float, ...], Any, float]]:
+def true_tails(sample: Sample, level: float) -> Questions:
     """For each corner: its thresholds at this tail level, its sides, and the true probability."""
     scenario = sample.scenario
     shares = {"lower": level, "upper": 1 - level}
@@ -84,10 +90,13 @@ def beyond(X: np.ndarray, thresholds: Any, tails: Any) -> np.ndarray:
     return np.where(np.asarray(tails) == "lower", thresholds > X[:, :2], thresholds < X[:, :2])
 
 
+def corner_errors(trial: Trial, questions: Questions) -> np.ndarray:
+    return np.abs([ask_tail(trial.model, trial.sample, at, side) - p for at, side, p in questions])
+
+
 @lru_cache(1)
 def _corner_errors(trial: Trial) -> np.ndarray:
-    questions = true_tails(trial.sample, TAIL_LEVEL)
-    return np.abs([ask_tail(trial.model, trial.sample, at, side) - p for at, side, p in questions])
+    return corner_errors(trial, true_tails(trial.sample, TAIL_LEVEL))
 
 
 @lru_cache(1)

@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from copulavb import CopulaVB, plots, wording
+from copulavb import CopulaVB, plots
+from copulavb.diagnostics import wording
 from copulavb.report import write_report
 
 NAMES = ["<b>R&D</b> {{ 7 }}", r"$\frac{温度$ 100%"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from copulavb.defaults import ANOMALY_RATE, REVIEW_BELOW
+from copulavb.diagnostics.defaults import ANOMALY_RATE, REVIEW_BELOW
 from copulavb.diagnostics.rows import model_rows, simulate
 
 if TYPE_CHECKING:

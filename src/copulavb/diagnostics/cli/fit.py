@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from copulavb import wording
+from copulavb.diagnostics import wording
 from copulavb.diagnostics.cli import tables
 from copulavb.files.writing import check_outputs, whole
 

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from copulavb import wording
+from copulavb.diagnostics import wording
 from copulavb.diagnostics.cli import tables
 from copulavb.estimator import CopulaVB
 from copulavb.files.writing import check_outputs, whole

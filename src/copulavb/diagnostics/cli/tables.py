@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from copulavb import wording
+from copulavb.diagnostics import wording
 from copulavb.diagnostics.cli.arguments import DECIMAL_MARKS
 from copulavb.files.reading import Table, read_table
 from copulavb.files.spreadsheet import write_csv

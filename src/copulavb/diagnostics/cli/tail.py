@@ -6,8 +6,8 @@ from typing import Any
 from copulavb.diagnostics.cli import tables
 from copulavb.diagnostics.extremes import joint_extreme
 from copulavb.diagnostics.rows import column_names
+from copulavb.diagnostics.wording import BEYOND, counted, one_in, percent
 from copulavb.estimator import CopulaVB
-from copulavb.wording import BEYOND, counted, one_in, percent
 
 
 def run(arguments: Namespace) -> None:

@@ -11,8 +11,8 @@ import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
 
-from copulavb import plots
-from copulavb.report.findings import Findings
+from copulavb.diagnostics import plots
+from copulavb.diagnostics.report.findings import Findings
 
 if TYPE_CHECKING:
     from copulavb.estimator import CopulaVB

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
-from copulavb import __version__, wording
-from copulavb.defaults import REVIEW_BELOW
+from copulavb import __version__
+from copulavb.diagnostics import wording
+from copulavb.diagnostics.defaults import REVIEW_BELOW
+from copulavb.diagnostics.plots import cluster_colour
+from copulavb.diagnostics.report.figures import draw_figures
+from copulavb.diagnostics.report.findings import gather_findings
 from copulavb.diagnostics.rows import column_names, model_rows
 from copulavb.files.writing import whole
-from copulavb.plots import cluster_colour
-from copulavb.report.figures import draw_figures
-from copulavb.report.findings import gather_findings
 
 if TYPE_CHECKING:
     from copulavb.estimator import CopulaVB
@@ -34,7 +35,7 @@ def write_report(
     rows = model_rows(model, X)
     findings = gather_findings(model, rows, review_below)
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("copulavb.report", "templates"),
+        loader=jinja2.PackageLoader("copulavb.diagnostics.report", "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -5,33 +5,48 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 INSTALLED := $(VENV)/.installed
-SWEEPS := --configfile workflow/studies/sweeps.yaml
-PAGES := $(BIN)/python -m copulavb.benchmark.tables.documents README.md docs/results.md
-DRIFT := $(BIN)/python -m copulavb.benchmark.tables.drift
+STUDIES := workflow/studies
+TABLES := $(BIN)/python -m copulavb.benchmark.tables
+PAGES := $(TABLES).documents README.md docs/results.md docs/accuracy.md docs/speed.md
+REBUILT := results/rebuilt
+LOWEST := $(VENV)-lowest
 
-.PHONY: all quick sweeps results check test slurm-test pins
+.PHONY: all quick sweeps guard accuracy speed pages results check lowest test slurm-test pins
 
 all: $(INSTALLED)
 	$(SNAKEMAKE)
 
-quick: $(INSTALLED)
-	$(SNAKEMAKE) --configfile workflow/studies/quick.yaml
+quick sweeps guard accuracy: $(INSTALLED)
+	$(SNAKEMAKE) --configfile $(STUDIES)/$@.yaml
 
-sweeps: $(INSTALLED)
-	$(SNAKEMAKE) $(SWEEPS)
+# Run it on a quiet machine. SECTIONS="peers costs" times only those.
+speed: $(INSTALLED)
+	$(BIN)/python -m copulavb.benchmark.timing $(if $(SECTIONS),--only $(SECTIONS))
 
-# Bring all that is committed up to date: scores, tables, figures and the pages' numbers.
-results: all sweeps
+pages: $(INSTALLED)
 	$(PAGES)
 
-# Rebuild both studies from nothing, in a folder of their own, and compare.
+# All that `make check` compares. `make accuracy` and `make speed` need the optional peers.
+results: all sweeps guard
+	$(PAGES)
+
+# Rebuild those studies from nothing, in a folder of their own, and compare.
 check: $(INSTALLED)
 	$(PAGES) --check
-	rm -rf results/rebuilt
-	$(SNAKEMAKE) --config results=results/rebuilt
-	$(DRIFT) results/tables results/rebuilt/tables
-	$(SNAKEMAKE) $(SWEEPS) --config results=results/rebuilt/sweeps
-	$(DRIFT) results/sweeps/tables results/rebuilt/sweeps/tables
+	rm -rf $(REBUILT)
+	$(SNAKEMAKE) --configfile $(STUDIES)/guard.yaml --config results=$(REBUILT)/guard
+	$(TABLES).regression results/guard/scores.csv $(REBUILT)/guard/scores.csv
+	$(SNAKEMAKE) --config results=$(REBUILT)
+	$(TABLES).drift results/tables $(REBUILT)/tables
+	$(SNAKEMAKE) --configfile $(STUDIES)/sweeps.yaml --config results=$(REBUILT)/sweeps
+	$(TABLES).drift results/sweeps/tables $(REBUILT)/sweeps/tables
+
+# The tests, with every dependency at the lowest version that pyproject.toml allows.
+lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/pip install --quiet --disable-pip-version-check -c $(LOWEST)/pins.txt -e ".[dev]"
+	PATH="$(abspath $(LOWEST))/bin:$$PATH" NUMBA_CACHE_DIR="$(abspath $(LOWEST))/numba" pytest
 
 slurm-test: $(INSTALLED)
 	.ci/slurm

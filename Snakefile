@@ -19,3 +19,12 @@ rule all:
         [fits_of(batch) for batch in study.batches],
         RESULTS / "scores.csv",
         RESULTS / "report.html",
+
+
+rule rivals:
+    """Fit every method but CVB's. An edit to the estimator leaves these as they are."""
+    input:
+        [
+            fits_of(batch, without=study.methods_of(*CVB_MODELS))
+            for batch in study.batches
+        ],

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics as reference
+from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
 
 from copulavb.benchmark.data import generated, observed
-from copulavb.benchmark.jobs.fitting import Fit
+from copulavb.benchmark.jobs import fitting
 from copulavb.benchmark.methods import baselines
 from copulavb.benchmark.metrics.catalogue import METRICS
 from copulavb.benchmark.metrics.scoring import score_dataset
@@ -24,7 +25,7 @@ CLUSTERS = [
 
 
 def score(dataset, fit):
-    fits = {(k, seed): Fit(fit(X, k, seed)) for X, k, seed in dataset.tasks()}
+    fits = {(s.k, s.seed): fitting.Fit(fit(s.rows[s.train], s.k, s.seed)) for s in dataset.samples}
     scored = score_dataset(dataset, {"m": fits}, METRICS, 2000)
     own = scored.scores[scored.scores["method"] == "m"]
     values = own.pivot(index="seed", columns="metric", values="value")
@@ -37,9 +38,10 @@ def synthetic():
 
 
 def test_metrics_agree_with_scikit_learn(synthetic):
-    values, (model, *_), _ = score(synthetic, baselines.em_gmm_default)
-    sample, gmm = synthetic.samples[0], model.estimator
+    values, *_ = score(synthetic, baselines.em_gmm_default)
+    sample = synthetic.samples[0]
     X, truth = sample.rows[sample.train], sample.labels[sample.train]
+    gmm = GaussianMixture(2, random_state=0).fit(X)
     labels, Z = gmm.predict(X), scale(X)
     screened = gmm.score_samples(sample.rows[sample.screened])
     expected = {
@@ -72,7 +74,7 @@ def test_the_truth_scores_perfectly_whatever_its_clusters_are_called(synthetic):
         )
 
     values, *_ = score(synthetic, fit)
-    assert (values[["kl_divergence", "tail_error", "tau_error"]] == 0).all(axis=None)
+    assert (values[["kl_divergence", "tail_error", "tau_error"]].abs() < 1e-12).all(axis=None)
     assert (values[["rho_within", "stability"]] == 1).all(axis=None)
 
 
@@ -91,6 +93,32 @@ def test_a_model_that_cannot_be_scored_has_failed(synthetic):
     )
     assert list(values) == ["failed"]
     assert "predict must number the clusters" in scored.fits["error"][0]
+
+
+def test_wide_taus_are_matched_pair_by_pair():
+    dataset = generated.make_dataset(SAMPLING | {"generator": "gaussian", "width": 4, "rows": 4000})
+    values, *_ = score(dataset, lambda X, k, seed: baselines.em_gmm(X, k, seed, starts=10))
+    assert values["tau_error"].max() < 0.03
+    assert values["worst_tail_error"].max() < 0.1
+    assert 0 < values["kl_divergence"].mean() < 0.02
+
+
+def test_a_series_is_scored_from_earlier_rows_only():
+    dataset = generated.make_dataset(SAMPLING | {"generator": "regimes", "series": True})
+    place = SimpleNamespace(
+        predict=lambda X: X[:, 0] > 0, score_samples=lambda X: np.arange(len(X))
+    )
+    values, *_ = score(dataset, lambda *_: place)
+    assert (values["heldout_log_density"] == np.arange(300, 1250).mean()).all()
+
+
+def test_held_out_ties_are_spread_so_that_a_spike_loses(tmp_path):
+    X = np.random.default_rng(0).integers(2, size=(300, 2))
+    pd.DataFrame(X, columns=["a", "b"]).to_csv(tmp_path / "d.csv", index=False)
+    dataset = observed.make_dataset(SAMPLING | {"csv": tmp_path / "d.csv", "columns": ["a", "b"]})
+    values, (model, *_), _ = score(dataset, lambda X, k, seed: baselines.em_gmm_default(X, 4, seed))
+    assert model.score_samples(X.astype(float)).min() > 10
+    assert values["heldout_log_density"].max() < np.log(1 / 4)
 
 
 @pytest.fixture

@@ -1,30 +1,63 @@
 """A bad config is refused by name, and each job depends on just the code that it runs."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import yaml
 from snakemake.utils import update_config
 
+from copulavb.benchmark.jobs.handover import load_function
 from copulavb.benchmark.jobs.preflight import check_study
-from copulavb.benchmark.jobs.sources import PACKAGE
-from copulavb.benchmark.study import MODELS, function_sources, plan
+from copulavb.benchmark.jobs.sources import PACKAGE, function_sources
+from copulavb.benchmark.planning import plan
+from copulavb.benchmark.study import MODELS, maker
 
 ROOT = Path(__file__).parents[1]
 SCENARIO = "dataset_definitions: {frank: {clusters: [{weight: 1, %s, margins: [{law: norm}, %s]}]}}"
 
 
-def checked(changes):
+def planned(changes):
     config = yaml.safe_load((ROOT / "config.yaml").read_text())
     update_config(config, yaml.safe_load(changes) or {})
-    study = plan(config, ROOT)
+    return plan(config, ROOT)
+
+
+def checked(changes):
+    study = planned(changes)
     check_study(study)
     return study
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("workflow/studies/*.yaml")), ids=lambda p: p.stem)
 def test_the_shipped_studies_pass(path):
-    assert checked(path.read_text()).datasets
+    # The accuracy studies need optional packages for their peers and their real cases.
+    load = planned if path.stem.startswith("accuracy") else checked
+    assert load(path.read_text()).datasets
+
+
+def test_every_row_of_real_data_is_judged_however_few_the_seeds():
+    (settings,) = planned("{seeds: 2, datasets: [breast-cancer]}").datasets.values()
+    samples = load_function(maker(settings))(settings).samples
+    assert sorted(row for sample in samples for row in sample.judged) == list(range(569))
+
+
+def test_a_method_without_predict_is_refused(tmp_path):
+    (tmp_path / "m.py").write_text("def labels(X, k, seed):\n    return X[:, 0] > 0\n")
+    mine = {"methods": ["m"], "method_definitions": {"m": {"model": f"{tmp_path}/m.py:labels"}}}
+    with pytest.raises(ValueError, match=r"method 'm'.*`predict`"):
+        checked(yaml.safe_dump(mine))
+
+
+def test_a_study_writes_only_the_tables_that_apply():
+    study = planned("{methods: [kmeans], datasets: [weather]}")
+    assert study.tables == ["density", "tails", "fit-times", "failures", "compare-weather"]
+
+
+def test_the_workflow_loads_without_fcntl():
+    hide = "import sys; sys.modules['fcntl'] = None; import copulavb.benchmark.jobs.run"
+    subprocess.run([sys.executable, "-W", "ignore", "-c", hide], check=True)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +65,10 @@ def test_the_shipped_studies_pass(path):
     [
         ("seed: 3", "'seed' was unexpected"),
         ("seeds: ten", "at seeds: 'ten'"),
-        ("seeds: 11", "sampling.folds"),
+        ("metrics: [air]", "unknown metric 'air'"),
+        ("dataset_definitions: {frank: {methods: [cbv]}}", "unknown method 'cbv'"),
+        ("targets: {t: {title: T, rows: [{label: x, dataset: frank, metric: air}]}}", "'air'"),
+        ("targets: {t: {title: T, rows: [{label: x, dataset: fank, metric: ari}]}}", "'fank'"),
         ("sampling: {row: 10}", "at sampling: .*'row'"),
         ("sampling: {rows: 1000000000}", "at sampling.rows"),
         ("sampling: null", "at sampling"),
@@ -71,6 +107,12 @@ def test_fits_depend_on_their_own_model_and_not_on_the_command_line():
             Path(file).relative_to(PACKAGE).parts[0] for file in function_sources(MODELS[model])
         }
 
-    assert {"estimator.py", "inference", "copulas", "margins", "numerics"} <= parts("cvb")
-    assert not parts("cvb") & {"cli", "report", "diagnostics", "plots.py"}
-    assert parts("em-gmm") == {"benchmark"}
+    assert {"inference", "numerics"} <= parts("cvb")
+    assert not [f for f in function_sources(MODELS["cvb"]) if {"cli", "report"} & {*Path(f).parts}]
+    for baseline in ("em-gmm", "mclust", "hmmlearn", "knn-imputer"):
+        assert parts(baseline) <= {"benchmark", "diagnostics"}
+
+
+def test_diagnostics_does_not_import_the_benchmark():
+    for file in (PACKAGE / "diagnostics").rglob("*.py"):
+        assert "copulavb.benchmark" not in file.read_text(encoding="utf-8"), file

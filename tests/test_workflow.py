@@ -26,10 +26,11 @@ TINY = {
     "methods": METHODS,
     "batched_methods": METHODS,
     "method_definitions": {"awkward": {"model": "awkward.py:awkward"}},
-    "sampling": {"held_out_rows": 200},
+    "sampling": {"held_out_rows": 200, "folds": 3},
     "bootstrap_replicates": 50,
     "figures": {"dpi": 30, "formats": ["png"]},
 }
+ONE_FIT = "results/mine/work/fits/em-gmm/wedges.pkl", "--config", "datasets=[wedges]"
 AWKWARD = """
 import os, time
 from sklearn.cluster import KMeans
@@ -37,7 +38,7 @@ from sklearn.cluster import KMeans
 def awkward(X, k, seed):
     with open("threads", "w") as file:
         file.write(os.environ["OMP_NUM_THREADS"] + os.environ["OPENBLAS_NUM_THREADS"])
-    if len(X) != 300 and os.path.exists("stall"):  # after its first output is written
+    if len(X) == 80 and os.path.exists("stall"):  # after its first output is written
         os.remove("stall")
         time.sleep(600)
     if seed == 1 and len(X) == 300:
@@ -143,17 +144,29 @@ def test_jobs_get_one_thread(project):
 
 
 def test_a_second_run_does_nothing_even_after_edits_to_the_command_line(project):
-    with project.edited("cli/__init__.py", "report/__init__.py", "files/reading.py"):
+    with project.edited(
+        "diagnostics/cli/__init__.py", "diagnostics/report/__init__.py", "files/reading.py"
+    ):
         output = project.run("--dry-run")
     assert not re.findall(r"rule (make_dataset|fit|score)", output)
     assert "Nothing to be done" in project.run("--cores", "1")
 
 
 def test_an_edit_refits_just_the_methods_that_it_affects(project):
-    with project.edited("inference/search.py"):
+    with project.edited("estimator.py"):
         assert project.refits() == {"cvb", "cvb-archimedean"}
     changed = json.dumps({"em-gmm": {"options": {"starts": 3}}})
     assert project.refits("--config", f"method_definitions={changed}") == {"em-gmm"}
+
+
+def test_an_upgraded_library_refits_everything_even_after_an_interruption(tmp_path):
+    copy = Project(tmp_path)
+    copy.run("--cores=2", *ONE_FIT)
+    upgrade = copy.package.parent / "scipy-99.dist-info"
+    upgrade.mkdir()
+    (upgrade / "METADATA").write_text("Name: scipy\nVersion: 99\n")
+    copy.run("--cores=2", *ONE_FIT, "--until", "make_dataset")
+    assert copy.refits(*ONE_FIT) == {"em-gmm"}
 
 
 def test_a_killed_run_resumes_and_one_core_gives_the_same_scores(project):

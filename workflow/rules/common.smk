@@ -49,8 +49,9 @@ def part_of(batch):
     return study.only(study.batches[batch])
 
 
-def fits_of(batch):
-    return expand(FITS, batch=batch, method=part_of(batch).methods)
+def fits_of(batch, without=()):
+    methods = [name for name in part_of(batch).methods if name not in without]
+    return expand(FITS, batch=batch, method=methods)
 
 
 def recipes(wildcards):

@@ -15,7 +15,7 @@ from copulavb.benchmark.jobs.fitting import Fits
 from copulavb.benchmark.study import Study
 
 _POINTS = 2000
-_GRID = 110
+_GRID = 160
 GREY = "#777777"
 
 
@@ -42,8 +42,9 @@ class Example:
     def contenders(self) -> list[str]:
         """The first method, and a rival: a Gaussian mixture if the study has one."""
         (dataset,) = self.study.datasets
-        mixtures = self.study.methods_of("em-gmm", "vb-gmm", "em-gmm-default")
-        rivals = sorted(self.study.baselines(dataset), key=lambda name: name not in mixtures)
+        mixtures = self.study.methods_of("em-gmm") + self.study.methods_of("vb-gmm")
+        baselines = self.study.baselines(dataset)
+        rivals = [name for name in mixtures if name in baselines] + baselines
         return [self.study.first, *rivals[:1]]
 
     def labels(self, model: Any) -> np.ndarray:
@@ -78,7 +79,8 @@ class Example:
     @cached_property
     def grid(self) -> np.ndarray:
         """Points over two columns, of shape (rows, columns, 2)."""
-        return np.stack(np.meshgrid(*np.linspace(*self.limits.T, _GRID).T), axis=-1)
+        low, high = self.limits.T
+        return np.stack(np.meshgrid(*np.linspace(low, high, _GRID).T), axis=-1)
 
     def contour(self, ax: Axes, heights: np.ndarray, levels: Any, colour: str) -> None:
         """Outline a function of the flattened grid."""
@@ -88,7 +90,8 @@ class Example:
 
     def scatter(self, ax: Axes, colours: Any, pair: Sequence[int], size: float = 4) -> None:
         x, y = pair
-        ax.scatter(*self.X.T[[x, y]], s=size, c=colours, alpha=0.65, linewidths=0, rasterized=True)
+        across, up = self.X[:, x], self.X[:, y]
+        ax.scatter(across, up, s=size, c=colours, alpha=0.65, linewidths=0, rasterized=True)
         ax.set(xlim=self.limits[x], xlabel=self.dataset.columns[x])
         ax.set(ylim=self.limits[y], ylabel=self.dataset.columns[y])
         ax.locator_params(nbins=4)

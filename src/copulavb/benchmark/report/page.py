@@ -19,7 +19,7 @@ from copulavb.benchmark.tables.findings import findings
 from copulavb.benchmark.tables.table import Table
 
 _PACKAGES = "copulavb snakemake numpy scipy numba scikit-learn pyvinecopulib pandas matplotlib"
-_PIXELS = 1400  # across
+_PIXELS = 1200  # across
 
 
 def render_report(

@@ -103,7 +103,7 @@ def claims_table(results: Results, memory: Mapping[str, float]) -> Table:
     rows.sort(key=lambda row: row[0].text)
     header = ["article", "data", "claim", "rival", "reported"]
     header += [name for model in MODELS for name in (model, f"verdict, {model}")]
-    return Table("claims", "The articles' claims", _CAPTION, header, 4, rows)
+    return Table("claims", "The articles' claims", _CAPTION, header, 5, rows)
 
 
 def _table_claims(results: Results) -> Iterator[Claim]:

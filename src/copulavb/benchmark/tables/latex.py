@@ -17,8 +17,8 @@ _ESCAPES = {c: "\\" + c for c in "&%$#_{}"} | {
     "±": r"$\pm$",
     "\n": " ",
 }
-# What the article class holds in \footnotesize, in characters and in lines.
-_PAGE_WIDTH, _PAGE_LINES = 88, 44
+# What the article class holds in \footnotesize, shrunk by a tenth at most: characters and lines.
+_PAGE_WIDTH, _PAGE_LINES = 102, 44
 _LONGEST_WORD = 30  # in a column of text, which is wrapped
 
 Grid = list[list[list[str]]]  # rows, cells, and each cell's lines; the first row is the header
@@ -69,7 +69,7 @@ def _panels(table: Table) -> Iterator[list[int]]:
 def _width(table: Table, column: int) -> int:
     """Numbers stay on one line. Text wraps, more tightly where many columns hold it."""
     cells = [row[column] for row in table.rows]
-    wrapped = _PAGE_WIDTH // (table.keys + 1)
+    wrapped = _PAGE_WIDTH // (table.keys + 1) + 3
     lengths = [
         len(c.styled()) if c.value is not None else min(len(c.shown), wrapped) for c in cells
     ]

@@ -41,7 +41,7 @@ class Cell:
     def shown(self) -> str:
         if self.value is None:
             return self.text or self.verdict
-        numbers = [self.value, *(self.ends or [self.margin])]
+        numbers = [self.value, *self.ends] if self.ends else [self.value, self.margin]
         words = [f"{number:z.{self.digits}f}" for number in numbers if number is not None]
         return "{} [{}, {}]".format(*words) if self.ends else " ± ".join(words)
 

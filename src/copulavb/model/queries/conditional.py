@@ -1,0 +1,94 @@
+"""One column's distribution, given each row's other cells. All is in working units."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit, ndtri, ndtri_exp
+
+from copulavb.model.column import Cells
+from copulavb.model.distribution import Distribution
+from copulavb.model.queries.masses import TOLERANCE, masses
+from copulavb.numerics.inverting import invert
+
+_FARTHEST = 4.93  # the place of 1e30, where margins end
+_LAST_STEP = 0.05  # of the tolerance: a miss that one secant step removes
+_ROUGH = 0.05  # the numerical error of a first guess
+
+
+def _tail(cells: Cells, column: int, y: np.ndarray, upper: np.ndarray | bool) -> Cells:
+    values = cells.values[[0, -1]]
+    values[:, column] = np.where(upper, y, -np.inf), np.where(upper, np.inf, y)
+    return Cells.between(*values)
+
+
+def _never_falling(answers: np.ndarray, owners: np.ndarray, questions: np.ndarray) -> np.ndarray:
+    """With each row's answers in the order of its questions, whatever the numerical error."""
+    result = np.empty(len(answers))
+    result[np.lexsort((questions, owners))] = answers[np.lexsort((answers, owners))]
+    return result
+
+
+def _distinct(owners: np.ndarray, questions: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The pairs that differ, and the place of each pair among them."""
+    pairs, places = np.unique(owners + 1j * questions, return_inverse=True)
+    return pairs.real.astype(np.intp), pairs.imag, places
+
+
+def cdf(
+    distribution: Distribution, cells: Cells, column: int, owners: np.ndarray, y: np.ndarray
+) -> np.ndarray:
+    """P(column < y), where `owners` holds the row of cells that is given for each y."""
+    result, finite = (y > 0).astype(float), np.isfinite(y)
+    if finite.any():
+        owners, y, places = _distinct(owners[finite], y[finite])
+        given = cells.take(owners)
+        below, above = (
+            masses(distribution, _tail(given, column, y, up)).total for up in (False, True)
+        )
+        result[finite] = _never_falling(expit(below - above), owners, y)[places]
+    return result
+
+
+def _solve(
+    distribution: Distribution,
+    given: Cells,
+    column: int,
+    targets: np.ndarray,
+    start: tuple[np.ndarray, np.ndarray],
+    tolerance: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """By secants, where the CDF has these normal scores, and its slopes there; `start` is a guess.
+
+    A place t stands for the value sinh(sinh(t)), so that a few halvings cross any tail.
+    """
+    whole, upper = masses(distribution, given, tolerance).total, targets > 0
+    places, slopes, misses = np.full(len(targets), np.nan), start[1].copy(), np.zeros(len(targets))
+
+    def score(t: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        tail = _tail(given.take(rows), column, np.sinh(np.sinh(t)), upper[rows])
+        _, log_mass, error = masses(distribution, tail, tolerance)
+        scores = ndtri_exp(np.minimum(log_mass - whole[rows], -1e-12))
+        miss = np.where(upper[rows], -scores, scores) - targets[rows]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            secant = (miss - misses[rows]) / (t - places[rows])
+        slopes[rows] = np.where((secant > 0) & (secant < np.inf), secant, slopes[rows])
+        places[rows], misses[rows] = t, miss
+        # Within the numerical error, or one last step from it, there is no more to find.
+        near = np.abs(miss) < _LAST_STEP * tolerance + error / (1 + np.abs(targets[rows]))
+        return targets[rows] + np.where(near, 0.0, miss), slopes[rows]
+
+    limit = np.full(len(targets), _FARTHEST)
+    invert(score, targets, start[0], -limit, limit)
+    return places - (misses / slopes).clip(-tolerance, tolerance), slopes
+
+
+def quantile(
+    distribution: Distribution, cells: Cells, column: int, owners: np.ndarray, p: np.ndarray
+) -> np.ndarray:
+    """The inverse of `cdf`."""
+    owners, p, places = _distinct(owners, p)
+    given, targets = cells.take(owners), ndtri(p)
+    first = replace(distribution, mixtures=distribution.mixtures[:1])
+    guess = _solve(first, given, column, targets, (np.zeros(len(p)), np.ones(len(p))), _ROUGH)
+    t = _solve(distribution, given, column, targets, guess, TOLERANCE)[0]
+    return _never_falling(np.sinh(np.sinh(t)), owners, p)[places]

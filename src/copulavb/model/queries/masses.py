@@ -1,0 +1,133 @@
+"""The probability of rows of cells, refined until its numerical error is small."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from copulavb.model.cluster import Cluster
+from copulavb.model.column import Cells
+from copulavb.model.distribution import Distribution
+from copulavb.model.mixture import log_sum
+from copulavb.model.queries.walk import MOST_VALUES, Walk, log_normal, nodes, widened
+
+TOLERANCE = 0.004  # a relative standard error, so that 2% is five of them
+_FIRST_PARTICLES = 2.0  # over the tolerance: for a row and cluster, shared among the mixtures
+_FEWEST_PARTICLES = 16
+_MOST_PARTICLES = 2**20  # likewise shared
+_SETTLED = 0.25  # of the particles in use, or this many...
+_SETTLED_COUNT = 8
+_MOST_DOUBT = 30.0  # nats
+
+
+class Masses(NamedTuple):
+    terms: np.ndarray  # each component's log-mass without its weight, for each row
+    total: np.ndarray  # the logarithm of their weighted sum
+    error: np.ndarray  # the total's relative standard error
+
+
+class _Integral:
+    """One cluster's mass in each row, with a proposal that learns from each estimate."""
+
+    def __init__(self, cluster: Cluster, cells: Cells, turn: int, count: int) -> None:
+        self.walk, self.turn = Walk(cluster, cells), turn
+        rows, dimensions = len(cells), self.walk.dimensions
+        self.counts = np.full(rows, count // 2)
+        self.centres, self.spreads = np.zeros((dimensions, rows)), np.ones((dimensions, rows))
+        self.log_mass, self.log_error = np.empty(rows), np.full(rows, -np.inf)
+        if dimensions:
+            self.refine(np.arange(rows))
+        else:
+            self.log_mass = self.walk.run(np.arange(rows), 1, np.empty((0, rows)))[0]
+
+    def refine(self, rows: np.ndarray) -> None:
+        """Estimate these rows again, with twice the particles."""
+        self.counts[rows] *= 2
+        for count in np.unique(self.counts[rows]).tolist():
+            own = rows[self.counts[rows] == count]
+            step = max(MOST_VALUES // (count * self.walk.dimensions), 1)
+            for start in range(0, len(own), step):
+                self._estimate(own[start : start + step], count)
+
+    def _estimate(self, rows: np.ndarray, count: int) -> None:
+        x, log_proposal = widened(nodes(count, self.walk.dimensions, self.turn))
+        centres, spreads = self.centres[:, rows, None], self.spreads[:, rows, None]
+        positions, wide = centres + spreads * x[:, None], self.walk.is_wide(rows)
+        ratios = log_normal(positions) + np.log(spreads) - log_proposal[:, None]
+        walked = self.walk.run(rows, count, positions.reshape(len(x), -1))[0].reshape(-1, count)
+        log_weights = walked + np.einsum("dr,drp->rp", wide, ratios)
+
+        peak = log_weights.max(axis=1)
+        weights = np.exp(np.maximum(log_weights - peak[:, None], -300))
+        # Successive runs of the nodes are each evenly spread, so their scatter bounds the error.
+        runs = weights.reshape(len(rows), min(max(count // 16, 2), 8), -1).mean(axis=2)
+        error = runs.std(axis=1, ddof=1) / np.sqrt(runs.shape[1])
+        self.log_mass[rows] = peak + np.log(runs.mean(axis=1))
+        self.log_error[rows] = peak + np.log(error + 1e-300)
+        # Where a few particles carry the weight, most of the mass may not have been found yet.
+        lost = _effective(weights) < min(_SETTLED * count, _SETTLED_COUNT)
+        self.log_error[rows[lost]] += walked[lost].std(axis=1).clip(0, _MOST_DOUBT)
+        self._learn(rows, x, weights)
+
+    def _learn(self, rows: np.ndarray, x: np.ndarray, weights: np.ndarray) -> None:
+        """Move the proposal towards the weighted particles, as far as they are more than noise."""
+        wanted = min(weights.shape[1] / 4, 8 + 4 * len(x))
+        for _ in range(8):
+            few = _effective(weights) < wanted
+            if not few.any():
+                break
+            weights[few] = np.sqrt(weights[few])
+        size, weights = _effective(weights), weights / weights.sum(axis=1, keepdims=True)
+        mean = x @ weights.T
+        variance = (x * x) @ weights.T - mean * mean
+        log_spread = 0.5 * np.log(np.maximum(variance, 0.25))
+        self.centres[:, rows] += self.spreads[:, rows] * _shrunk(mean, 1 / size)
+        self.spreads[:, rows] *= np.exp(_shrunk(log_spread, 2 / size))
+
+
+def _effective(weights: np.ndarray) -> np.ndarray:
+    """How many equal weights each row's are worth."""
+    return weights.sum(axis=1) ** 2 / np.einsum("rp,rp->r", weights, weights)
+
+
+def _shrunk(estimate: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    return estimate**3 / (estimate**2 + 2 * variance)
+
+
+def log_priors(distribution: Distribution) -> np.ndarray:
+    """The components' log-weights, as a column."""
+    with np.errstate(divide="ignore"):
+        return np.log(distribution.components[1])[:, None]
+
+
+def masses(distribution: Distribution, cells: Cells, tolerance: float = TOLERANCE) -> Masses:
+    """Of each row: a density in its points, and a mass over its intervals."""
+    clusters, mixtures = distribution.components[0], len(distribution.mixtures)
+    step = max(MOST_VALUES // (len(cells.ends) * max(len(clusters), len(cells.ends))), 1)
+    if len(cells) > step:
+        starts = range(0, len(cells), step)
+        parts = [masses(distribution, cells.take(slice(at, at + step)), tolerance) for at in starts]
+        return Masses(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
+
+    share = 1 << (mixtures - 1).bit_length()
+    first = 1 << int(_FIRST_PARTICLES / max(tolerance, TOLERANCE)).bit_length()
+    count = max(first // share, _FEWEST_PARTICLES)
+    integrals = [_Integral(cluster, cells, turn, count) for turn, cluster in enumerate(clusters)]
+    weights = log_priors(distribution)
+    while True:
+        terms = np.array([integral.log_mass for integral in integrals])
+        total = log_sum(terms + weights)
+        if not any(integral.walk.dimensions for integral in integrals):
+            return Masses(terms, total, np.zeros(len(cells)))
+        log_errors = np.array([integral.log_error for integral in integrals]) + weights - total
+        variances = np.exp(2 * log_errors.clip(-100, 100))
+        counts = np.array([integral.counts for integral in integrals])
+        # Work goes where it removes the most variance, while the rest would still be too much.
+        open_ = variances * (counts * share < _MOST_PARTICLES)
+        gains = open_ / counts
+        chosen = (gains > 0.1 * gains.max(axis=0)) | (open_ > tolerance**2)
+        chosen &= open_.sum(axis=0) > tolerance**2
+        if not chosen.any():
+            return Masses(terms, total, np.sqrt(variances.sum(axis=0)))
+        for integral, own in zip(integrals, chosen, strict=True):
+            if own.any():
+                integral.refine(np.flatnonzero(own))

@@ -1,0 +1,28 @@
+"""Weights that differ from row to row, where clusters follow a chain."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from copulavb.model.chain import Passage
+from copulavb.model.column import Cells
+from copulavb.model.distribution import Distribution
+from copulavb.model.queries.questions import check_lengths
+
+
+def row_weights(
+    distribution: Distribution, cells: Cells, lengths: Any, view: Callable[[Passage], np.ndarray]
+) -> np.ndarray:
+    """The components' weights in each row, from the state probabilities that `view` picks."""
+    mixtures = distribution.mixtures
+    if mixtures[0].transitions is None:
+        fixed = distribution.components[1]
+        return np.broadcast_to(fixed[:, None], (len(fixed), len(cells)))
+    starts = check_lengths(lengths, len(cells))
+    background, weights = distribution.background.log_density(cells), []
+    for mixture in mixtures:
+        states = view(mixture.passage(cells, background, starts))
+        weights.append((1 - mixture.stray) * states / states.sum(axis=0))
+    stray = np.full(len(cells), sum(mixture.stray for mixture in mixtures))
+    return np.vstack([*weights, stray]) / len(mixtures)

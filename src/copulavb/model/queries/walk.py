@@ -1,0 +1,190 @@
+"""Weighted particles inside rows of cells, for one cluster."""
+
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_ndtr, logit
+from scipy.stats import qmc
+
+from copulavb.families.copulas import COPULAS
+from copulavb.model.cluster import Cluster
+from copulavb.model.column import Cells
+from copulavb.model.queries import stepping
+from copulavb.model.vine import Edge, Vine, inputs
+from copulavb.numerics.elementary import LOG_2PI
+from copulavb.numerics.sweeps import workspace
+
+MOST_VALUES = 2_000_000  # in any one array
+_ROWS_THAT_ORDER = 32
+_NO_GUIDES = np.empty((0,) * 4)
+
+
+@cache
+def _sobol(power: int, dimensions: int) -> np.ndarray:
+    return qmc.Sobol(dimensions, scramble=False).random_base2(power).T.astype(np.float32)
+
+
+@lru_cache(maxsize=4096)
+def _shift(turn: int, dimensions: int) -> np.ndarray:
+    return np.random.default_rng(turn).random((dimensions, 1))
+
+
+def nodes(count: int, dimensions: int, turn: int) -> np.ndarray:
+    """Evenly spread uniforms, a row for each dimension. Each `turn` shifts them differently."""
+    return (_sobol((count - 1).bit_length(), dimensions)[:, :count] + _shift(turn, dimensions)) % 1
+
+
+def widened(uniforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Logistic stand-ins for standard normal variables, and their log-densities.
+
+    Their longer tails keep the weights bounded. The fewer the dimensions, the wider they can be.
+    """
+    scale = 0.55 + 0.5 / len(uniforms)  # 0.55 gives unit variance
+    uniforms = uniforms.clip(1e-12, 1 - 1e-12)
+    return scale * logit(uniforms), np.log(uniforms * (1 - uniforms) / scale)
+
+
+def log_normal(z: np.ndarray) -> np.ndarray:
+    return -0.5 * (z * z + LOG_2PI)
+
+
+class Route(NamedTuple):
+    order: np.ndarray  # of all the columns; those past the last step need no visit
+    steps: np.ndarray
+    links: np.ndarray
+    drawn: np.ndarray  # the columns in which particles have a position
+
+
+@lru_cache(maxsize=4096)
+def _route(
+    edges: tuple[Edge, ...],
+    ranking: tuple[int, ...],
+    visited: tuple[bool, ...],
+    wide: tuple[bool, ...],
+    draw_all: bool,
+) -> Route:
+    """The order nearest to `ranking` that the vine allows, as the compiled walk reads it."""
+    columns = len(ranking)
+    rank = dict(zip(ranking, range(columns), strict=True))
+    renamed = tuple(
+        edge._replace(
+            first=rank.get(edge.first, edge.first), second=rank.get(edge.second, edge.second)
+        )
+        for edge in edges
+    )
+    chains = [(ranking[j], chain) for j, chain in Vine(columns, renamed, np.empty(0)).chains]
+    order = [column for column, _ in chains]
+    while chains and not visited[chains[-1][0]]:
+        chains.pop()
+
+    slots = inputs(columns, edges)
+    read = {slots[e][1 - side] for _, chain in chains for e, side in chain}
+    steps, links, drawn = [], [], []
+    for column, chain in chains:
+        written = {column} | {columns + 2 * e + side for e, _ in chain for side in range(2)}
+        draws = wide[column] and (draw_all or bool(written & read))
+        steps.append((column, len(links), len(links) + len(chain), len(drawn) if draws else -1))
+        drawn += [column] * draws
+        for e, side in chain:
+            own, other = columns + 2 * e + side, columns + 2 * e + 1 - side
+            head = (COPULAS[edges[e].family].conditional(), e, edges[e].reflected, side)
+            links.append((*head, slots[e][1 - side], own, other if other in read else -1))
+    return Route(
+        np.array(order),
+        np.array(steps, dtype=np.int64).reshape(-1, stepping.DRAWN + 1),
+        np.array(links, dtype=np.int64).reshape(-1, stepping.OTHER + 1),
+        np.array(drawn, dtype=np.int64),
+    )
+
+
+class Walk:
+    """A cluster's route through some rows' cells: points first, and then the rarest intervals.
+
+    Only the cells that later ones depend on are drawn, unless `draw_all` asks for every one.
+    """
+
+    def __init__(self, cluster: Cluster, cells: Cells, draw_all: bool = False) -> None:
+        self.cluster = cluster
+        points = cells.values[0] == cells.values[-1]
+        free, wide = cells.missing.all(axis=1), ~points.all(axis=1)
+        ends = np.array([cells.values[0], cells.values[-1]])
+        self._log_margins = np.zeros(len(cells))
+        for j in np.flatnonzero(~free):
+            for end in range(1 + wide[j]):
+                if np.isinf(ends[end, j]).all():
+                    continue
+                ends[end, j], slope = cluster.scores(j, ends[end, j])
+                if end == 0 and points[j].any():
+                    log_density = log_normal(ends[0, j]) + np.log(np.maximum(slope, 1e-300))
+                    self._log_margins += np.where(points[j], log_density, 0.0)
+            # Far out, the ends of an interval may round to one score.
+            apart = np.maximum(ends[1, j], np.nextafter(ends[0, j], np.inf)) if wide[j] else 0
+            ends[1, j] = np.where(points[j], ends[0, j], apart)
+
+        low, high = ends[:, :, :: -(-len(cells) // _ROWS_THAT_ORDER)]
+        log_masses = log_ndtr(np.minimum(high, -low)) + np.log((high - low).clip(1e-300, 1))
+        ranking = np.argsort(log_masses.mean(axis=1) + free, kind="stable")
+        self.route = _route(
+            cluster.form.edges,
+            tuple(ranking.tolist()),
+            tuple((~free | draw_all).tolist()),
+            tuple(wide.tolist()),
+            draw_all,
+        )
+        self._ends = ends[:, self.route.steps[:, stepping.COLUMN]]
+        first = np.argmax(self.route.steps[:, stepping.DRAWN] >= 0) if self.dimensions else None
+        self._guided = first is not None and bool(
+            np.isfinite(self._ends[:, first + 1 :]).all(axis=0).any()
+        )
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.route.drawn)
+
+    @cached_property
+    def _root(self) -> np.ndarray:
+        """The triangular map from scores to innovations, in the vine's Gaussian likeness."""
+        back, size = self.route.order[::-1], len(self.route.steps)
+        precision = self.cluster.vine.precision[np.ix_(back, back)]
+        factor = np.linalg.cholesky(precision + 1e-10 * np.diag(np.diag(precision)))
+        return np.ascontiguousarray(factor.T[::-1, ::-1][:size, :size])
+
+    @cached_property
+    def _rhos(self) -> np.ndarray:
+        taus = [copula.tau for copula in self.cluster.vine.copulas] if self.dimensions else []
+        return np.sin(np.pi / 2 * np.array(taus))
+
+    def run(
+        self, rows: np.ndarray, counts: np.ndarray | int, positions: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The log-weights of `counts` particles in each of these rows, and their drawn scores.
+
+        If the `positions`, a row for each dimension, are standard normal, a row's mean weight is
+        its density in its points times its mass over its intervals.
+        """
+        ends, size = np.ascontiguousarray(self._ends[:, :, rows]), len(self.route.steps)
+        guides = _NO_GUIDES
+        if self._guided:
+            guides = np.empty((len(rows), size, 2, size + 1))
+            stepping.fill_guides(self._root, ends, np.empty((size, size + 1)), guides)
+        owners, scores = np.arange(len(rows)).repeat(counts), np.array(positions, order="C")
+        log_weights, vine = np.empty(len(owners)), self.cluster.vine
+        stepping.walk(
+            self.route.steps,
+            self.route.links,
+            np.array(vine.parameters, order="C"),
+            self._rhos,
+            ends,
+            guides,
+            owners,
+            scores,
+            workspace(stepping.walk_space(vine.columns + 2 * len(vine.edges))),
+            log_weights,
+        )
+        return log_weights + self._log_margins[rows].repeat(counts), scores
+
+    def is_wide(self, rows: np.ndarray) -> np.ndarray:
+        """For each dimension and row, whether the cell is an interval."""
+        low, high = self._ends[:, self.route.steps[:, stepping.DRAWN] >= 0][:, :, rows]
+        return low != high

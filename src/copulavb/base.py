@@ -127,7 +127,9 @@ class Estimator(Model, DensityMixin, BaseEstimator):
         check_is_fitted(self)
         return self.predictive_
 
-    def _fit(self, X: ArrayLike, rows: np.ndarray, weights: np.ndarray, lengths: np.ndarray | None) -> Self:
+    def _fit(
+        self, X: ArrayLike, rows: np.ndarray, weights: np.ndarray, lengths: np.ndarray | None
+    ) -> Self:
         """`rows` are those of X that count."""
         settings = validation.check_settings(self.get_params())
         table = driver.Table(rows, weights, lengths, validation.check_bounds(self.bounds, X, rows))
@@ -136,7 +138,13 @@ class Estimator(Model, DensityMixin, BaseEstimator):
         with (
             _THREADS.limit(limits=1),  # the matrices are small, and threads would change their sums
             ThreadPoolExecutor(threads) as pool,
-            tqdm(total=driver.STAGES, desc="Fitting", unit="stage", leave=False, disable=not self.verbose) as bar,
+            tqdm(
+                total=driver.STAGES,
+                desc="Fitting",
+                unit="stage",
+                leave=False,
+                disable=not self.verbose,
+            ) as bar,
         ):
             job = driver.Job(settings, self._rng(), pool.map if threads > 1 else map, bar.update)
             result = driver.fit(table, job)
@@ -144,7 +152,10 @@ class Estimator(Model, DensityMixin, BaseEstimator):
         self.n_parameters_, self.elbo_by_k_ = result.parameter_count, result.evidence
         self.elbo_, self.elbo_trace_ = result.trace[-1], np.array(result.trace)
         self.converged_, self.n_iter_ = result.converged, len(result.trace)
-        self.cluster_stability_, self.serial_dependence_ = result.stability, result.serial_dependence
+        self.cluster_stability_, self.serial_dependence_ = (
+            result.stability,
+            result.serial_dependence,
+        )
         self.metadata_: dict[str, Any] = {}
         self._adopt(result.fitted)
         for category, message in self._warnings(X, result.redundant, weights.sum()):
@@ -154,12 +165,15 @@ class Estimator(Model, DensityMixin, BaseEstimator):
     def _adopt(self, fitted: Fitted) -> None:
         best = fitted.best.mixtures[0]
         self.fitted_, self.n_features_in_ = fitted, len(fitted.best.columns)
-        self.n_components_, self.weights_ = len(best.clusters), best.weights
+        self.weights_ = np.pad(best.weights, (0, fitted.spare))
+        self.n_components_ = len(self.weights_)
         self.background_weight_ = best.stray
         self.stability_ = float(self.cluster_stability_ @ best.weights)
         self.settled_ = self.stability_ >= _SETTLED
 
-    def _warnings(self, X: Any, redundant: dict[int, list[int]], rows: float) -> list[tuple[type[Warning], str]]:
+    def _warnings(
+        self, X: Any, redundant: dict[int, list[int]], rows: float
+    ) -> list[tuple[type[Warning], str]]:
         found: list[tuple[type[Warning], str]] = []
         if not self.converged_:
             message = f"The ELBO was still rising after max_iter={self.max_iter} steps. Raise it."
@@ -171,11 +185,16 @@ class Estimator(Model, DensityMixin, BaseEstimator):
         capped = [
             f"cluster {k} ({label[edge.first]} and {label[edge.second]}, |tau| = {cap:g})"
             for k, cluster in enumerate(self.fitted_.best.mixtures[0].clusters)
-            for edge, copula in zip(cluster.form.edges[: len(label) - 1], cluster.vine.copulas, strict=False)
+            for edge, copula in zip(
+                cluster.form.edges[: len(label) - 1], cluster.vine.copulas, strict=False
+            )
             if abs(copula.tau) > (cap := copula.family.tau_cap) * (_AT_CAP - _PRIOR_PULL / rows) > 0
         ]
         if redundant:
-            follows = (f"{label[j]} follows from {' and '.join(label[i] for i in own)}" for j, own in redundant.items())
+            follows = (
+                f"{label[j]} follows from {' and '.join(label[i] for i in own)}"
+                for j, own in redundant.items()
+            )
             message = (
                 f"In X, {'; '.join(follows)}. The clusters come from the other columns. The "
                 "dependence is at its cap, so densities are understated."
@@ -217,18 +236,24 @@ class Estimator(Model, DensityMixin, BaseEstimator):
     def bic(self, X: ArrayLike) -> float:
         return -2 * self.log_likelihood(X) + float(np.log(np.shape(X)[0])) * self.n_parameters_
 
-    def copula_coordinates(self, X: ArrayLike, cluster: int | None = None, random_state: Any = None) -> np.ndarray:
+    def copula_coordinates(
+        self, X: ArrayLike, cluster: int | None = None, random_state: Any = None
+    ) -> np.ndarray:
         """Each cell's CDF under the margins of `cluster`, or of its row's most probable one.
 
         A cell that is an interval gives its middle, or with `random_state` a random point in it.
         """
         rows = self._rows(X)
-        best, count = self.fitted_.best, self.n_components_
+        best, count = self.fitted_.best, self.n_components_ - self.fitted_.spare
         if cluster is not None and cluster not in range(count):
             raise ValueError(f"cluster must be from 0 to {count - 1}, not {cluster!r}.")
         labels = self._labels(rows) if cluster is None else np.full(len(rows), cluster)
         cells, coordinates = Cells.read(best.columns, rows)[0], np.empty(rows.shape)
-        inside = np.full(rows.shape, 0.5) if random_state is None else self._rng(random_state).random(rows.shape)
+        inside = (
+            np.full(rows.shape, 0.5)
+            if random_state is None
+            else self._rng(random_state).random(rows.shape)
+        )
         for k in np.unique(labels):
             own = labels == k
             ends = ndtr(best.mixtures[0].clusters[k].end_scores(cells.take(own)))

@@ -58,13 +58,16 @@ class CopulaVB(Estimator):
         """Each row's most probable cluster."""
         return self.predict_proba(X).argmax(axis=1)
 
-    def fit_predict(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> np.ndarray:
+    def fit_predict(
+        self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
+    ) -> np.ndarray:
         return self.fit(X, sample_weight=sample_weight).predict(X)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Each row's probability of each cluster."""
         rows = self._rows(X)
-        return self.fitted_.labeller.memberships(rows)
+        shares = self.fitted_.labeller.memberships(rows)
+        return np.pad(shares, ((0, 0), (0, self.fitted_.spare))) if self.fitted_.spare else shares
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
         """The posterior predictive log-density of each row's cells, in the data's units."""

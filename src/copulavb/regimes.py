@@ -94,5 +94,7 @@ class CopulaHMM(Estimator):
                 mixtures.append(replace(mixture, weights=weights / weights.sum(), transitions=None))
             return replace(distribution, mixtures=tuple(mixtures))
 
-        later: dict[str, Any] = {name: ahead(getattr(self.fitted_, name)) for name in ("best", "predictive", "draws")}
+        later: dict[str, Any] = {
+            name: ahead(getattr(self.fitted_, name)) for name in ("best", "predictive", "draws")
+        }
         return Forecast(self, replace(self.fitted_, **later))

@@ -82,7 +82,9 @@ def column_label(X: Any, column: int) -> str:
 def check_rows(X: Any) -> np.ndarray:
     """A table of numbers, as float64, in which NaN is a missing cell."""
     if issparse(X):
-        raise ValueError("X is a sparse matrix, and sparse input is not supported: use X.toarray().")
+        raise ValueError(
+            "X is a sparse matrix, and sparse input is not supported: use X.toarray()."
+        )
     shape = X.shape if hasattr(X, "shape") else np.asarray(X).shape
     if len(shape) != 2:
         raise ValueError(
@@ -100,7 +102,11 @@ def check_rows(X: Any) -> np.ndarray:
     for j in range(shape[1]):
         column = table.iloc[:, j] if hasattr(X, "iloc") else np.asarray(table[:, j])
         if column.dtype.kind in "cmM":
-            what = "Complex data not supported" if column.dtype.kind == "c" else "Dates are not numbers"
+            what = (
+                "Complex data not supported"
+                if column.dtype.kind == "c"
+                else "Dates are not numbers"
+            )
             raise ValueError(f"{what}: convert {column_label(X, j)} to real numbers.")
         try:
             rows[:, j] = column.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else column
@@ -144,18 +150,25 @@ def check_bounds(bounds: Any, X: Any, rows: np.ndarray) -> list[Bounds]:
     if isinstance(bounds, str) and bounds == "auto":
         return stated
     if not isinstance(bounds, Mapping):
-        raise ValueError(f"bounds must be 'auto' or a mapping such as {{'rain': (0, None)}}, not {bounds!r}.")
+        raise ValueError(
+            f"bounds must be 'auto' or a mapping such as {{'rain': (0, None)}}, not {bounds!r}."
+        )
     names = list(getattr(X, "columns", ()))
     for key, ends in bounds.items():
         if key not in names and not (isinstance(key, Integral) and key in range(len(stated))):
             raise ValueError(f"bounds names the column {key!r}, which X does not have.")
         j = names.index(key) if key in names else int(key)
         try:
-            low, high = (side * np.inf if end is None else float(end) for side, end in zip((-1, 1), ends, strict=True))
+            low, high = (
+                side * np.inf if end is None else float(end)
+                for side, end in zip((-1, 1), ends, strict=True)
+            )
         except (TypeError, ValueError):
             low = high = np.nan
         if not low < high:
-            raise ValueError(f"The bounds of {column_label(X, j)} must be (low, high), not {ends!r}.")
+            raise ValueError(
+                f"The bounds of {column_label(X, j)} must be (low, high), not {ends!r}."
+            )
         if count := np.count_nonzero((rows[:, j] < low) | (rows[:, j] > high)):
             raise ValueError(
                 f"X's {column_label(X, j)} is outside its bounds {ends!r} in {count} of its rows. "
@@ -178,10 +191,14 @@ def check_fittable(X: Any, table: Table, settings: Settings) -> None:
                 "differ. Ask for fewer clusters, or pass more rows."
             )
     if len(rows) < FEWEST_ROWS:
-        raise ValueError(f"A fit needs at least {FEWEST_ROWS} rows, but X has n_samples={len(rows)}.")
+        raise ValueError(
+            f"A fit needs at least {FEWEST_ROWS} rows, but X has n_samples={len(rows)}."
+        )
     for j, column in enumerate(rows.T):
         low, high = np.fmin.reduce(column), np.fmax.reduce(column)
         if np.isnan(low):
             raise ValueError(f"X's {column_label(X, j)} has no value. Leave it out.")
         if low == high:
-            raise ValueError(f"X's {column_label(X, j)} is constant (always {low:g}). Leave it out.")
+            raise ValueError(
+                f"X's {column_label(X, j)} is constant (always {low:g}). Leave it out."
+            )

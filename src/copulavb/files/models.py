@@ -2,68 +2,87 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from copulavb import __version__
-from copulavb.component import Component, Kind, margin_slots
-from copulavb.copulas import ORIENTED
+from copulavb.base import Estimator
+from copulavb.estimator import CopulaVB
+from copulavb.families.copulas import ORIENTED
+from copulavb.families.margins import MARGINS
+from copulavb.files.migrations import upgraded
 from copulavb.files.writing import whole
-from copulavb.frame import Axis, Frame, ScaledAxis
-from copulavb.margins import MARGINS
-from copulavb.margins.pooled import KernelAxis
-from copulavb.mixture import Mixture
-from copulavb.numerics.layout import CLUSTER_WIDTH, DEPENDENCE, MARGIN_WIDTH
+from copulavb.model.cluster import Cluster, ClusterForm
+from copulavb.model.column import Column
+from copulavb.model.distribution import Distribution
+from copulavb.model.fitted import Fitted
+from copulavb.model.grid import Grid
+from copulavb.model.kernel_scale import KernelScale
+from copulavb.model.labeller import Labeller
+from copulavb.model.mixture import Mixture
+from copulavb.model.scale import Scale
+from copulavb.model.vine import Edge
+from copulavb.regimes import CopulaHMM
 
-FORMAT, VERSION = "copulavb-model", 1
-MAX_BYTES = 100_000_000
+FORMAT, VERSION = "copulavb-model", 2
+MAX_BYTES = 200_000_000
 
-_Model = TypeVar("_Model")
+_ESTIMATORS = {"CopulaVB": CopulaVB, "CopulaHMM": CopulaHMM}
+_DISTRIBUTIONS = ("best", "predictive", "draws", "scoring")
 # The fitted attributes that are plain numbers, and what restores each.
 _FITTED: dict[str, Any] = {
-    "n_components": int,
-    "weights": np.array,
-    "background_weight": float,
-    "tau_intervals": np.array,
     "n_parameters": int,
     "elbo": float,
     "elbo_trace": np.array,
     "elbo_by_k": lambda by_k: {int(k): float(elbo) for k, elbo in by_k.items()},
     "converged": bool,
     "n_iter": int,
+    "cluster_stability": np.array,
+    "serial_dependence": float,
+    "metadata": dict,
 }
 
 
-def save(model: Any, path: str | PathLike[str]) -> None:
-    """Write a fitted `CopulaVB`, whole or not at all."""
-    mixtures = [model.mixture_, model.predictive_, *model.draws_]
-    components = dict.fromkeys(part for mixture in mixtures for part in mixture.components)
-    places = {component: place for place, component in enumerate(components)}
-    best, predictive, *draws = (
-        {
-            "components": [places[component] for component in mixture.components],
-            "weights": mixture.weights,
-            "background_weight": mixture.background_weight,
-            "strays": mixture.strays,
-        }
-        for mixture in mixtures
-    )
+def save(model: Estimator, path: str | PathLike[str]) -> None:
+    """Write a fitted model, whole or not at all."""
+    fitted, forms = model.fitted_, dict[ClusterForm, int]()
+
+    def cluster(own: Cluster) -> dict[str, Any]:
+        return {"form": forms.setdefault(own.form, len(forms)), "parameters": own.parameters}
+
+    def distribution(own: Distribution | None) -> dict[str, Any] | None:
+        if own is None:
+            return None
+        mixtures = [
+            vars(each) | {"clusters": list(map(cluster, each.clusters))} for each in own.mixtures
+        ]
+        return {"background": cluster(own.background), "mixtures": mixtures}
+
     settings = model.get_params()
     if isinstance(settings["random_state"], np.random.Generator | np.random.RandomState):
         settings["random_state"] = None
+    if isinstance(settings["bounds"], Mapping):  # JSON's keys could not be positions
+        settings["bounds"] = [[key, _write_ends(ends)] for key, ends in settings["bounds"].items()]
     content = {
-        "columns": getattr(model, "feature_names_in_", None),
+        "estimator": next(name for name, kind in _ESTIMATORS.items() if isinstance(model, kind)),
+        "names": getattr(model, "feature_names_in_", None),
         "settings": settings,
         "fit": {name: getattr(model, f"{name}_") for name in _FITTED},
-        "axes": [_write_axis(axis) for axis in model.mixture_.frame.axes],
-        "cells": model.mixture_.frame.cells,
-        "best": best,
-        "predictive": predictive,
-        "draws": draws,
-        "components": [_write_component(component) for component in components],
+        "columns": list(map(_write_column, fitted.best.columns)),
+        **{name: distribution(getattr(fitted, name)) for name in _DISTRIBUTIONS},
+        "labeller": {
+            "voters": distribution(fitted.labeller.voters),
+            "votes": fitted.labeller.votes,
+            "used": fitted.labeller.used,
+        },
+        "tau_intervals": fitted.tau_intervals,
+        "spare": fitted.spare,
+        "forms": [form._asdict() for form in forms],
     }
     content = json.loads(json.dumps(content, default=_plain, allow_nan=False))
     document = {
@@ -77,8 +96,8 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         draft.write_text(json.dumps(document) + "\n", encoding="ascii")
 
 
-def load(cls: type[_Model], path: str | PathLike[str]) -> _Model:
-    """An instance of `cls`, which is `CopulaVB`, from a file that `save` wrote."""
+def load(path: str | PathLike[str]) -> Any:
+    """The `CopulaVB` or `CopulaHMM` in a file that `save` wrote, in this release or an earlier one."""
     if Path(path).stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is not a copulavb model: none is over {MAX_BYTES:,} bytes.")
     try:
@@ -96,75 +115,129 @@ def load(cls: type[_Model], path: str | PathLike[str]) -> _Model:
             f"{VERSION}. Upgrade copulavb to a newer release."
         )
     try:
-        _require(version == VERSION, f"its version is {version!r}")
+        _require(version in (1, VERSION), f"its version is {version!r}")
         _require(document["sha256"] == _digest(document["model"]), "its checksum does not match")
-        return _restore(cls, document["model"])
+        return _restore(upgraded(document["model"]) if version == 1 else document["model"])
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(f"{path} is damaged: {cause}. Restore it, or fit again.") from None
 
 
-def _restore(cls: Any, content: dict[str, Any]) -> Any:
-    first, second = map(_read_axis, content["axes"])
-    frame = Frame((first, second), (_table(content["cells"][0], 2), _table(content["cells"][1], 2)))
-    components = dict(enumerate(map(_read_component, content["components"])))
+def _restore(content: dict[str, Any]) -> Estimator:
+    columns = tuple(map(_read_column, content["columns"]))
+    forms = dict(enumerate(map(_read_form, content["forms"])))
 
-    def mixture(entry: dict[str, Any]) -> Mixture:
-        own = tuple(components[place] for place in entry["components"])
-        weights, stray = _floats(entry["weights"], len(own)), float(entry["background_weight"])
-        valid = abs(weights.sum() - 1) < 1e-9 and weights.min() >= 0 and 0 <= stray < 1
+    def cluster(entry: dict[str, Any], width: int) -> Cluster:
+        form = forms[entry["form"]]
+        _require(len(form.margins) == width, f"a cluster does not have {width} margins")
+        return Cluster(form, _floats(entry["parameters"], form.size))
+
+    def mixture(entry: dict[str, Any], width: int) -> Mixture:
+        clusters, moves = (
+            tuple(cluster(own, width) for own in entry["clusters"]),
+            entry["transitions"],
+        )
+        weights, stray = _floats(entry["weights"], len(clusters)), float(entry["stray"])
+        moves = (
+            None
+            if moves is None
+            else _floats(np.ravel(moves), len(clusters) ** 2).reshape(len(clusters), -1)
+        )
+        chances = weights[None] if moves is None else np.vstack([weights, moves])
+        valid = (
+            np.allclose(chances.sum(axis=1), 1, 0, 1e-9) and chances.min() >= 0 and 0 < stray < 1
+        )
         _require(valid, "its weights are not shares of one")
-        return Mixture(frame, own, weights, stray, _table(entry["strays"], 3))
+        return Mixture(clusters, weights, stray, moves)
 
-    model = cls(**content["settings"])
-    model.mixture_, model.predictive_ = mixture(content["best"]), mixture(content["predictive"])
-    model.draws_ = [mixture(entry) for entry in content["draws"]]
+    def distribution(entry: dict[str, Any] | None, own: tuple[Column, ...] = columns) -> Any:
+        if entry is None:
+            return None
+        mixtures = tuple(mixture(each, len(own)) for each in entry["mixtures"])
+        return Distribution(own, cluster(entry["background"], len(own)), mixtures)
+
+    used = tuple(map(int, content["labeller"]["used"]))
+    voters = distribution(content["labeller"]["voters"], tuple(columns[j] for j in used))
+    fitted = Fitted(
+        labeller=Labeller(
+            voters, _floats(content["labeller"]["votes"], len(voters.mixtures)), used
+        ),
+        tau_intervals=np.array(content["tau_intervals"], dtype=float),
+        spare=int(content["spare"]),
+        **{name: distribution(content[name]) for name in _DISTRIBUTIONS},
+    )
+    model = _ESTIMATORS[content["estimator"]](**content["settings"])
+    if isinstance(model.bounds, list):
+        model.bounds = {key: tuple(ends) for key, ends in model.bounds}
     for name, restore in _FITTED.items():
         setattr(model, f"{name}_", restore(content["fit"][name]))
-    model.n_features_in_ = 2
-    if content["columns"] is not None:
-        first_name, second_name = map(str, content["columns"])
-        model.feature_names_in_ = np.array([first_name, second_name], dtype=object)
+    if content["names"] is not None:
+        _require(
+            len(content["names"]) == len(columns), "its columns and their names differ in number"
+        )
+        model.feature_names_in_ = np.array(list(map(str, content["names"])), dtype=object)
+    model._adopt(fitted)
     return model
 
 
-def _write_axis(axis: Axis) -> dict[str, Any]:
-    if isinstance(axis, KernelAxis):
-        return {"type": "kernel", "first": axis.first, "step": axis.step, "scores": axis.scores}
-    return {"type": "scaled", "centre": axis.centre, "spread": axis.spread}
+def _write_ends(ends: Any) -> list[float | None]:
+    return [None if end is None or np.isinf(end) else end for end in ends]
 
 
-def _read_axis(entry: dict[str, Any]) -> Axis:
-    if entry["type"] == "kernel":
-        scores = _floats(entry["scores"], len(entry["scores"]))
-        _require(entry["step"] > 0 and np.diff(scores).min() > 0, "an axis does not rise")
-        return KernelAxis(float(entry["first"]), float(entry["step"]), scores)
-    _require(entry["type"] == "scaled" and entry["spread"] > 0, "an axis is not valid")
-    return ScaledAxis(float(entry["centre"]), float(entry["spread"]))
+def _read_ends(ends: list[float | None]) -> tuple[float, float]:
+    low, high = ends
+    return -np.inf if low is None else float(low), np.inf if high is None else float(high)
 
 
-def _write_component(component: Component) -> dict[str, Any]:
-    kind, parameters = component.kind, component.parameters
-    return {
-        "margins": [{"family": kind[j], "parameters": parameters[margin_slots(j)]} for j in (0, 1)],
-        "copula": {
-            "family": kind.copula,
-            "reflected": kind.reflected,
-            "parameters": parameters[DEPENDENCE:],
-        },
-    }
+def _write_column(column: Column) -> dict[str, Any]:
+    ends = {"bounds": _write_ends(column.bounds), "reach": _write_ends(column.reach)}
+    entry = asdict(column) | ends
+    entry["scale"]["name"] = column.scale.name
+    return entry
 
 
-def _read_component(entry: dict[str, Any]) -> Component:
-    (first, second), copula = entry["margins"], entry["copula"]
-    kind = Kind(first["family"], second["family"], copula["family"], bool(copula["reflected"]))
-    _require((kind.copula, kind.reflected) in ORIENTED, f"{kind.copula!r} is no known copula")
-    parameters = np.zeros(CLUSTER_WIDTH)
-    for column, margin in enumerate((first, second)):
-        _require(margin["family"] in MARGINS, f"{margin['family']!r} is no known margin")
-        parameters[margin_slots(column)] = _floats(margin["parameters"], MARGIN_WIDTH)
-    parameters[DEPENDENCE:] = _floats(copula["parameters"], CLUSTER_WIDTH - DEPENDENCE)
-    return Component(kind, parameters)
+def _read_column(entry: dict[str, Any]) -> Column:
+    own, grid = entry["scale"], entry["grid"]
+    scale: Scale | KernelScale
+    if own["name"] == KernelScale.name:
+        scores = _floats(own["scores"], len(own["scores"]))
+        _require(own["step"] > 0 and np.diff(scores).min() > 0, "a scale does not rise")
+        scale = KernelScale(float(own["first"]), float(own["step"]), scores)
+    else:
+        scale = Scale(**own | {"origins": tuple(map(float, own["origins"]))})
+        _require(
+            min(scale.spread, scale.softness) > 0 and len(scale.origins) < 3, "a scale is not valid"
+        )
+    low, high = _floats(entry["leaks"], 2).tolist()
+    return Column(
+        scale,
+        Grid(
+            float(grid["step"]),
+            float(grid["origin"]),
+            int(grid["digits"]),
+            _table(grid["levels"], 3),
+        ),
+        _read_ends(entry["bounds"]),
+        bool(entry["coarse"]),
+        _table(entry["heaps"], 2),
+        (low, high),
+        _read_ends(entry["reach"]),
+    )
+
+
+def _read_form(entry: dict[str, Any]) -> ClusterForm:
+    margins = tuple(entry["margins"])
+    edges = tuple(
+        Edge(int(a), int(b), name, bool(reflected)) for a, b, name, reflected in entry["edges"]
+    )
+    for name in margins:
+        _require(name in MARGINS, f"{name!r} is no known margin")
+    _require(len(edges) >= len(margins) - 1, "a vine lacks edges")
+    for e, edge in enumerate(edges):
+        _require(edge[2:] in ORIENTED, f"{edge.family!r} is no known copula")
+        slots = range(len(margins) + 2 * e * (e >= len(margins) - 1))  # compiled code trusts them
+        _require(edge.first in slots and edge.second in slots, "an edge joins what is not there")
+    return ClusterForm(margins, edges, float(entry["upper_log_prior"]))
 
 
 def _floats(values: Any, count: int) -> np.ndarray:

@@ -80,7 +80,9 @@ class _Run:
         self.job, self.columns, settings = job, tuple(columns), job.settings
         lengths = np.array([len(table.X)]) if table.lengths is None else table.lengths
         starts = sequence_starts(lengths) if ordered else None
-        rows, self.background, self.log_factor = preparing.prepare(columns, table.X, table.weights, starts, job.map)
+        rows, self.background, self.log_factor = preparing.prepare(
+            columns, table.X, table.weights, starts, job.map
+        )
         cap = _NORMAL_STRAY_CAP if settings.choices.margins == ("normal",) else _STRAY_CAP
         self.problem = Problem(rows, settings.choices, cap, table.lengths is not None, job.map)
 
@@ -111,7 +113,11 @@ class _Run:
         if found.problem is not self.problem:
             fit, shares = Modes(self.problem).climb(mode.fit, 30)
             full = Mode.at(self.problem, fit, {}, shares)
-            mode = full if full.occupied and not mode.forced else occupying.as_it_is(self.problem, mode.fit)
+            mode = (
+                full
+                if full.occupied and not mode.forced
+                else occupying.as_it_is(self.problem, mode.fit)
+            )
         return refine(self.problem, mode.fit, settings.max_iter, settings.tol, not mode.forced)
 
 
@@ -122,13 +128,20 @@ def fit(table: Table, job: Job) -> Result:
 
     def read(j: int) -> Column:
         bend = len(settings.choices.margins) > 1
-        return preparing.fit_column(table.X[:, j], table.weights, table.bounds[j], bend, settings.pooled)
+        return preparing.fit_column(
+            table.X[:, j], table.weights, table.bounds[j], bend, settings.pooled
+        )
 
     columns = list(job.map(read, range(table.X.shape[1])))
     derived = redundant(columns, table.X)
     used = [j for j in range(len(columns)) if j not in derived]
     ordered = table.lengths is not None or serial.is_series(table.X)
-    run = _Run(job, replace(table, X=table.X[:, used]) if derived else table, [columns[j] for j in used], ordered)
+    run = _Run(
+        job,
+        replace(table, X=table.X[:, used]) if derived else table,
+        [columns[j] for j in used],
+        ordered,
+    )
     job.done()
     dense = run.search(run.problem)
     job.done()
@@ -151,20 +164,39 @@ def fit(table: Table, job: Job) -> Result:
         cautious, posterior, order = dense, run.refined(dense), np.arange(winner.count)
     fitted = _fitted(run, dense, cautious, posterior, order, labeller)
     trace = [value + run.log_factor for value in posterior.trace]
-    fixed = 1 + (run.problem.stray_cap == _NORMAL_STRAY_CAP) + posterior.gaussian.form.memory * (2 * winner.count - 1)
+    fixed = (
+        1
+        + (run.problem.stray_cap == _NORMAL_STRAY_CAP)
+        + posterior.gaussian.form.memory * (2 * winner.count - 1)
+    )
     job.done()
     evidence = {k: trace[-1] + value for k, value in behind.items()}
-    return Result(fitted, posterior.gaussian.size - fixed, trace, posterior.converged, evidence, stability, memory, derived)
+    return Result(
+        fitted,
+        posterior.gaussian.size - fixed,
+        trace,
+        posterior.converged,
+        evidence,
+        stability,
+        memory,
+        derived,
+    )
 
 
-def _aligned(winner: Mode, order: np.ndarray, mode: Mode, mixture: Mixture, weights: np.ndarray) -> Mixture:
+def _aligned(
+    winner: Mode, order: np.ndarray, mode: Mode, mixture: Mixture, weights: np.ndarray
+) -> Mixture:
     """With its clusters in the order of the winner's, if it has as many."""
     if mode.count != winner.count:
         return mixture
-    return mixture.reordered(order if mode is winner else ensemble.matching(winner, mode, weights)[order])
+    return mixture.reordered(
+        order if mode is winner else ensemble.matching(winner, mode, weights)[order]
+    )
 
 
-def _extended(job: Job, table: Table, columns: Sequence[Column], labeller: Labeller) -> tuple[_Run, Found]:
+def _extended(
+    job: Job, table: Table, columns: Sequence[Column], labeller: Labeller
+) -> tuple[_Run, Found]:
     """The clusters on all columns, with rows held to the labels that the other columns gave.
 
     A redundant column has next to no spread given the others, and would else decide the clusters.
@@ -177,11 +209,20 @@ def _extended(job: Job, table: Table, columns: Sequence[Column], labeller: Label
         shares = labeller.regimes(table.X, sequence_starts(table.lengths), hindsight=True)
     labels = (shares.cumsum(axis=1)[:, :-1] < job.rng.random((len(shares), 1))).sum(axis=1)
     run = _Run(job, table, columns, ordered=True)
-    run.problem, mode = occupying.held(run.problem, labels, shares.shape[1], occupying.FIRMLY, job.rng)
+    run.problem, mode = occupying.held(
+        run.problem, labels, shares.shape[1], occupying.FIRMLY, job.rng
+    )
     return run, Found(run.problem, [mode], mode, {}, False)
 
 
-def _fitted(run: _Run, dense: Found, cautious: Found, posterior: Refined, order: np.ndarray, labeller: Labeller) -> Fitted:
+def _fitted(
+    run: _Run,
+    dense: Found,
+    cautious: Found,
+    posterior: Refined,
+    order: np.ndarray,
+    labeller: Labeller,
+) -> Fitted:
     """Densities come from the `dense` search, and intervals from the `cautious` one."""
     rng, winner, weights = run.job.rng, cautious.winner, run.problem.rows.weights
     known = {winner: posterior.gaussian} if cautious is dense else {}
@@ -193,7 +234,9 @@ def _fitted(run: _Run, dense: Found, cautious: Found, posterior: Refined, order:
     members = ensemble.members(dense.problem, dense.modes, known, rng)
     if dense.sampled:  # the parameters are then so well known that draws add nothing to a density
         mode, q = max(members, key=lambda member: member.mode.log_posterior)
-        predictive = run.distribution([_aligned(winner, order, mode, dense.problem.mixture(q.form, q.mean), weights)])
+        predictive = run.distribution(
+            [_aligned(winner, order, mode, dense.problem.mixture(q.form, q.mean), weights)]
+        )
     else:
         predictive = drawn(dense, members)
     if cautious is not dense:
@@ -202,9 +245,17 @@ def _fitted(run: _Run, dense: Found, cautious: Found, posterior: Refined, order:
     if len(alike) < len(members) / 2:
         same = [mode for mode in cautious.modes if mode.count == winner.count]
         alike = ensemble.members(cautious.problem, same, known, rng)
-    misfits = {mode: dispersion.misfit(cautious.problem, mode) for mode in {m.mode: 0 for m in members + alike}}
-    widened = {member: Member(member.mode, member.gaussian.widened(misfits[member.mode])) for member in members + alike}
-    draws = ensemble.draws(cautious.problem, [widened[member] for member in members], rng, checked=False)
+    misfits = {
+        mode: dispersion.misfit(cautious.problem, mode)
+        for mode in {m.mode: 0 for m in members + alike}
+    }
+    widened = {
+        member: Member(member.mode, member.gaussian.widened(misfits[member.mode]))
+        for member in members + alike
+    }
+    draws = ensemble.draws(
+        cautious.problem, [widened[member] for member in members], rng, checked=False
+    )
     best = run.problem.mixture(posterior.gaussian.form, posterior.gaussian.mean).reordered(order)
     return Fitted(
         run.distribution([best]),

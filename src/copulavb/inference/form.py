@@ -40,9 +40,15 @@ class Form(NamedTuple):
         places = zip(self.clusters, pairwise(self.bounds), strict=True)
         return tuple(Cluster(form, theta[first:last]) for form, (first, last) in places)
 
-    def join(self, theta: np.ndarray, clusters: Sequence[Cluster], shared: bool) -> tuple["Form", np.ndarray]:
+    def join(
+        self, theta: np.ndarray, clusters: Sequence[Cluster], shared: bool
+    ) -> tuple["Form", np.ndarray]:
         """The form and parameters with these clusters in place of its own."""
-        parts = [theta[: LOGITS + self.count], *(c.parameters for c in clusters), theta[self.bounds[-1] :]]
+        parts = [
+            theta[: LOGITS + self.count],
+            *(c.parameters for c in clusters),
+            theta[self.bounds[-1] :],
+        ]
         return Form(tuple(c.form for c in clusters), shared, self.memory), np.concatenate(parts)
 
 
@@ -103,7 +109,9 @@ class Choices:
     def log_prior(self, form: Form) -> float:
         drawn = margins_of(form.clusters), copulas_of(form.clusters)
         urns = zip(self.urns, drawn, strict=True)
-        total = math.log(1 - _ALL_PLAIN) + sum(urn.log_sequence(tuple(sorted(own))) for urn, own in urns)
+        total = math.log(1 - _ALL_PLAIN) + sum(
+            urn.log_sequence(tuple(sorted(own))) for urn, own in urns
+        )
         if self.all_plain(form):
             total = math.log(_ALL_PLAIN + math.exp(total))
         if form.count > 1 and not self.dense:

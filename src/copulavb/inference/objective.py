@@ -81,7 +81,10 @@ class LoneObjective(Objective):
 
     def __init__(self, form: Form, rows: Rows, points: np.ndarray, constant: float) -> None:
         self.form, self.layout, self.constant = form, layout_of(form, False), constant
-        self.rows, self._arrays = rows.total, (rows.cells.values, rows.cells.ends, rows.extras, points)
+        self.rows, self._arrays = (
+            rows.total,
+            (rows.cells.values, rows.cells.ends, rows.extras, points),
+        )
 
     def likelihood(self, theta: np.ndarray, order: int, sums: np.ndarray) -> float:
         program, _, free, _, shape, _, space = self.layout
@@ -111,15 +114,34 @@ class MixtureObjective(Objective):
         return points
 
     def _sweep(
-        self, theta: np.ndarray, chunk: int, extras: np.ndarray, order: int, sums: np.ndarray, by_row: np.ndarray = NOTHING
+        self,
+        theta: np.ndarray,
+        chunk: int,
+        extras: np.ndarray,
+        order: int,
+        sums: np.ndarray,
+        by_row: np.ndarray = NOTHING,
     ) -> float:
         cells, (program, _, _, _, shape, _, space) = self._chunks[chunk].cells, self.layout
         return sweep(
-            cells.values, cells.ends, extras, self._points(chunk), program, theta, self.problem.stray_cap,
-            self._free, shape[:, : self._free.shape[1]].copy() if self.form.memory else shape, order, workspace(space), sums, by_row,
+            cells.values,
+            cells.ends,
+            extras,
+            self._points(chunk),
+            program,
+            theta,
+            self.problem.stray_cap,
+            self._free,
+            shape[:, : self._free.shape[1]].copy() if self.form.memory else shape,
+            order,
+            workspace(space),
+            sums,
+            by_row,
         )
 
-    def _sum(self, theta: np.ndarray, extras: list[np.ndarray], order: int, sums: np.ndarray) -> float:
+    def _sum(
+        self, theta: np.ndarray, extras: list[np.ndarray], order: int, sums: np.ndarray
+    ) -> float:
         if len(extras) == 1:
             return self._sweep(theta, 0, extras[0], order, sums)
 
@@ -138,7 +160,11 @@ class MixtureObjective(Objective):
 
     def emissions(self, theta: np.ndarray) -> np.ndarray:
         """Each cluster's log-density at each row, and last the background's, with their chances."""
-        clusters, extras, stray = self.form.split(theta), self.problem.rows.extras, self.problem.stray(theta)
+        clusters, extras, stray = (
+            self.form.split(theta),
+            self.problem.rows.extras,
+            self.problem.stray(theta),
+        )
         out = np.empty((len(clusters) + 1, extras.shape[1]))
 
         def fill(chunk: int) -> None:
@@ -177,7 +203,9 @@ class ChainObjective(MixtureObjective):
         assert starts is not None
         peak = np.maximum(emissions[:-1], emissions[-1])
         either = peak + np.log1p(np.exp(np.maximum(-np.abs(emissions[:-1] - emissions[-1]), -80)))
-        return Passage(either, starts, weights_of(self.form, theta), transitions_of(self.form, theta))
+        return Passage(
+            either, starts, weights_of(self.form, theta), transitions_of(self.form, theta)
+        )
 
     def _log_left_out(self, passage: Passage) -> np.ndarray:
         left_out = passage.left_out
@@ -193,7 +221,9 @@ class ChainObjective(MixtureObjective):
         if order:
             offsets = self._log_left_out(passage) - np.log(passage.initial)[:, None]
             offsets += rows.extras[OFFSETS:] if len(rows.extras) > OFFSETS else 0
-            extras = [np.vstack([rows.extras[:OFFSETS, part], offsets[:, part]]) for part in rows.parts]
+            extras = [
+                np.vstack([rows.extras[:OFFSETS, part], offsets[:, part]]) for part in rows.parts
+            ]
             size, own = self._free.shape[1], self.layout.blocks[-1]
             swept = np.zeros(len(sums))
             self._sum(theta, extras, order, swept)

@@ -72,7 +72,9 @@ def fit_column(
 
     def bulk(scale: Scale) -> tuple[tuple[float, float], Tally]:
         reach = scaling.reach_of(whole, scale)
-        return (reach, kept) if len((kept := whole.within(*reach)).values) > 1 else (UNBOUNDED, whole)
+        return (
+            (reach, kept) if len((kept := whole.within(*reach)).values) > 1 else (UNBOUNDED, whole)
+        )
 
     with np.errstate(over="ignore", invalid="ignore"):  # a missing value may be the largest float
         scale = scaling.standardised(Scale(), whole)
@@ -81,7 +83,9 @@ def fit_column(
         reach, tally = bulk(scale)
         grid = recording.find_grid(tally)
         if bend:
-            scale = scaling.choose_scale(tally, grid, stated or UNBOUNDED, recording.heaped_ends(tally))
+            scale = scaling.choose_scale(
+                tally, grid, stated or UNBOUNDED, recording.heaped_ends(tally)
+            )
             before, (reach, tally) = reach, bulk(scale)
             grid = grid if reach == before else recording.find_grid(tally)
     bounds = _bounds(tally, scale, stated)
@@ -93,7 +97,10 @@ def fit_column(
 def _bounds(tally: Tally, scale: Scale, stated: Bounds) -> tuple[float, float]:
     """A heap at an end; else what the user stated; else zero, or the whole of a logit scale."""
     if stated is None:
-        stated = (0.0 if tally.values[0] >= 0 else -np.inf, 0.0 if tally.values[-1] <= 0 else np.inf)
+        stated = (
+            0.0 if tally.values[0] >= 0 else -np.inf,
+            0.0 if tally.values[-1] <= 0 else np.inf,
+        )
         stated = (scale.origins[0], scale.origins[1]) if scale.name == "logit" else stated
     low, high = recording.heaped_ends(tally)
     return float(max(low, stated[0])), float(min(high, stated[1]))
@@ -106,7 +113,11 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    columns: Sequence[Column], X: np.ndarray, weights: np.ndarray, starts: np.ndarray | None, map: Callable = map
+    columns: Sequence[Column],
+    X: np.ndarray,
+    weights: np.ndarray,
+    starts: np.ndarray | None,
+    map: Callable = map,
 ) -> Prepared:
     """Unless `starts` says that their order matters, equal rows are merged, in an order of their own."""
 
@@ -133,7 +144,9 @@ def _rounded(y: np.ndarray) -> np.ndarray:
     The search can magnify rounding error. On a grid, other units give the very same rows.
     """
     finite = y[np.isfinite(y)]
-    gaps = np.diff(np.unique(finite if len(y) <= _SAMPLE else np.sort(finite)[:: len(y) // _SAMPLE]))
+    gaps = np.diff(
+        np.unique(finite if len(y) <= _SAMPLE else np.sort(finite)[:: len(y) // _SAMPLE])
+    )
     detail = np.partition(gaps, len(gaps) // 100)[len(gaps) // 100] / 16 if len(gaps) else 1.0
     grid = 2.0 ** np.floor(np.log2(np.clip(detail, 2.0**-60, 2.0**-15)))
     return np.where(np.isinf(y), y, np.rint(y.clip(-LARGEST_VALUE, LARGEST_VALUE) / grid) * grid)
@@ -148,5 +161,8 @@ def _background(cells: Cells) -> Cluster:
     taus = 2 / np.pi * np.arcsin((middles @ middles.T).round(4).clip(-1, 1))
     pairs = spanning_tree(np.abs(taus))
     form = ClusterForm(("lomax",) * len(taus), tuple(Edge(a, b, "student") for a, b in pairs))
-    edges = [(np.clip(taus[pair], -_BACKGROUND_TAU, _BACKGROUND_TAU), _BACKGROUND_SHAPE) for pair in pairs]
+    edges = [
+        (np.clip(taus[pair], -_BACKGROUND_TAU, _BACKGROUND_TAU), _BACKGROUND_SHAPE)
+        for pair in pairs
+    ]
     return Cluster(form, np.r_[np.tile(_BACKGROUND_MARGIN, len(taus)), np.ravel(edges)])

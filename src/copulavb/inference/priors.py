@@ -71,7 +71,10 @@ def cluster_table(form: ClusterForm, shared: bool) -> np.ndarray:
         for place, prior in enumerate(family.shape_priors, first + SHAPE):
             lines.append(_line(_normal(*prior), place))
     for e, edge in enumerate(form.edges):
-        first, law = columns * MARGIN_WIDTH + e * EDGE_WIDTH, _FIRST_TREE if e < columns - 1 else _UPPER
+        first, law = (
+            columns * MARGIN_WIDTH + e * EDGE_WIDTH,
+            _FIRST_TREE if e < columns - 1 else _UPPER,
+        )
         if edge.dependent:
             lines.append(_line(law, first, columns + e if shared else -1, SHARED_APART))
         for place, prior in enumerate(COPULAS[edge.family].shape_priors, first + 1):
@@ -82,7 +85,13 @@ def cluster_table(form: ClusterForm, shared: bool) -> np.ndarray:
 @subroutine
 def _law(table: np.ndarray, j: int, x: float) -> tuple[float, float, float]:
     """The log-density, its slope, and a positive curvature."""
-    law, a, b, c, constant = table[j, _LAW], table[j, _A], table[j, _B], table[j, _C], table[j, _CONSTANT]
+    law, a, b, c, constant = (
+        table[j, _LAW],
+        table[j, _A],
+        table[j, _B],
+        table[j, _C],
+        table[j, _CONSTANT],
+    )
     if law == _NORMAL:
         return constant - 0.5 * b * (x - a) * (x - a), b * (a - x), b
     if law == _STUDENT:
@@ -125,7 +134,11 @@ def add_log_prior(
         work[free[1, j]] += 1.0
         if table[j, _GROUP] >= 0:
             at, x = clusters + 3 * int(table[j, _GROUP]), theta[free[0, j]]
-            work[at], work[at + 1], work[at + 2] = work[at] + 1, work[at + 1] + x, work[at + 2] + x * x
+            work[at], work[at + 1], work[at + 2] = (
+                work[at] + 1,
+                work[at + 1] + x,
+                work[at + 2] + x * x,
+            )
     for k in range(clusters):
         crowding = work[k] * normaliser / (rows * math.exp(theta[LOGITS + k]))
         work[k] = 1.0 + min(crowding * crowding, 1.0)

@@ -97,7 +97,11 @@ def heaped_ends(tally: Tally) -> tuple[float, float]:
 
 
 def describe(
-    tally: Tally, grid: Grid, scale: Scale | KernelScale, bounds: tuple[float, float], reach: tuple[float, float]
+    tally: Tally,
+    grid: Grid,
+    scale: Scale | KernelScale,
+    bounds: tuple[float, float],
+    reach: tuple[float, float],
 ) -> Column:
     values, counts = tally
     at_bounds = np.where(values[[0, -1]] == bounds, counts[[0, -1]], 0)
@@ -117,7 +121,9 @@ def _heaps(tally: Tally, column: Column) -> np.ndarray:
     (_, low, high), outer = column.grid.cells(values[own]), (values[first], values[last])
     edges = column.grid.cells(outer[0])[1], low, high, column.grid.cells(outer[1])[2]
     before, width, after = np.diff([column.forward(edge)[0] for edge in edges], axis=0) + 1e-300
-    density = np.maximum((totals[own] - totals[first]) / before, (totals[last + 1] - totals[own + 1]) / after)
+    density = np.maximum(
+        (totals[own] - totals[first]) / before, (totals[last + 1] - totals[own + 1]) / after
+    )
     expected = density * width
     heaped = counts[own] > _HEAP * (expected + np.sqrt(expected) + 1)
     room = np.minimum((counts[own] - expected) / density, _HEAP * counts[own] / totals[-1])

@@ -7,7 +7,10 @@ import numpy as np
 from copulavb.model.column import Column
 
 _MOST_ROWS = 5000
-_EXACT, _SMALL = 1e-6, 0.1  # residuals, in standard deviations: none, and small enough to be rounding
+_EXACT, _SMALL = (
+    1e-6,
+    0.1,
+)  # residuals, in standard deviations: none, and small enough to be rounding
 
 
 def redundant(columns: Sequence[Column], X: np.ndarray) -> dict[int, list[int]]:
@@ -26,7 +29,9 @@ def redundant(columns: Sequence[Column], X: np.ndarray) -> dict[int, list[int]]:
         slopes = np.linalg.lstsq(root[:, kept], root[:, j])[0]
         residual = np.linalg.norm(root[:, kept] @ slopes - root[:, j]) / np.sqrt(len(X) - len(kept))
         rounding = np.sqrt((steps[j] ** 2 + np.sum((slopes * steps[kept]) ** 2)) / 12)
-        sources = [i for i, slope in zip(kept, slopes, strict=True) if abs(slope) > max(residual, _EXACT)]
+        sources = [
+            i for i, slope in zip(kept, slopes, strict=True) if abs(slope) > max(residual, _EXACT)
+        ]
         if sources and residual < min(_EXACT + 1.3 * rounding, _SMALL):
             found[j] = sources
         else:

@@ -30,13 +30,17 @@ def reach_of(tally: Tally, scale: Scale) -> tuple[float, float]:
         size = int(beyond.searchsorted(most, "right"))
         distance = side * scale.forward(values[: size + 1])[0].clip(-1e300, 1e300)
         cut = -np.diff(distance) > np.maximum(10, 4 * distance[1:])
-        cut[2:] &= beyond[2:size] < 10  # ten rows may be a cluster, unless they share a value or two
+        cut[2:] &= (
+            beyond[2:size] < 10
+        )  # ten rows may be a cluster, unless they share a value or two
         inside = np.flatnonzero(cut).max(initial=-1) + 1
         ends.append(values[inside] / 2 + values[inside - 1] / 2 if inside else side * np.inf)
     return float(ends[0]), float(ends[1])
 
 
-def _candidates(values: np.ndarray, middle: float, spread: float, stated: tuple[float, float]) -> Iterator[Scale]:
+def _candidates(
+    values: np.ndarray, middle: float, spread: float, stated: tuple[float, float]
+) -> Iterator[Scale]:
     """Logarithms from the stated bounds, from zero, from a whole, or from just past the data."""
     lowest, highest = values[[0, -1]]
     lows = [stated[0]] if np.isfinite(stated[0]) else [0.0] * int(lowest >= 0)
@@ -56,7 +60,9 @@ def _candidates(values: np.ndarray, middle: float, spread: float, stated: tuple[
         yield Scale("logit", (lows[0], high), softness(lows[0], high))
 
 
-def choose_scale(tally: Tally, grid: Grid, stated: tuple[float, float], heaped: tuple[float, float]) -> Scale:
+def choose_scale(
+    tally: Tally, grid: Grid, stated: tuple[float, float], heaped: tuple[float, float]
+) -> Scale:
     """The scale on which a mixture of a few bell curves has the most evidence, by BIC.
 
     Heaps at the bounds say nothing about the scale, so they are left out.
@@ -73,9 +79,20 @@ def choose_scale(tally: Tally, grid: Grid, stated: tuple[float, float], heaped: 
         y, log_slope = scale.standardised(x).forward(x)
         fits = []
         for count in range(1, _MOST_GROUPS + 1):
-            centres = np.array([y[(2 * np.arange(count) + 1) * size // (2 * count)], np.linspace(y[size // 50], y[-1 - size // 50], count)])
-            start = Gaussians(np.full((2, count), 1 / count), centres[..., None], np.full((2, count, 1, 1), 0.5 / count))
-            fitted = improve(y[None].clip(-1e6, 1e6), start, np.ones(2), 10 if count > 1 else 4, 30.0)
+            centres = np.array(
+                [
+                    y[(2 * np.arange(count) + 1) * size // (2 * count)],
+                    np.linspace(y[size // 50], y[-1 - size // 50], count),
+                ]
+            )
+            start = Gaussians(
+                np.full((2, count), 1 / count),
+                centres[..., None],
+                np.full((2, count, 1, 1), 0.5 / count),
+            )
+            fitted = improve(
+                y[None].clip(-1e6, 1e6), start, np.ones(2), 10 if count > 1 else 4, 30.0
+            )
             fits.append(fitted.scores.max() - 1.5 * count * math.log(size))
         return max(fits) + log_slope.sum() + _LOG_ODDS[scale.name]
 

@@ -38,7 +38,9 @@ def is_series(X: Any) -> bool:
 
 def _remembers(features: np.ndarray) -> bool:
     centred = features - features.mean(axis=0)
-    lagged = np.array([np.einsum("ij,ij->j", centred[lag:], centred[:-lag]) for lag in range(1, _LAGS + 1)])
+    lagged = np.array(
+        [np.einsum("ij,ij->j", centred[lag:], centred[:-lag]) for lag in range(1, _LAGS + 1)]
+    )
     errors = lagged / (np.einsum("ij,ij->j", centred, centred) + 1e-9) * np.sqrt(len(features))
     return bool(max(errors[0].max(), errors.sum(axis=0).max() / np.sqrt(_LAGS)) > _CLEAR)
 

@@ -15,5 +15,6 @@ class Fitted:
     draws: Distribution  # from the posterior, behind intervals
     labeller: Labeller
     tau_intervals: np.ndarray  # for each cluster and two columns, of the Gaussian vine's tau
-    # Version 1 files scored rows with another distribution than they answered queries with.
+    # Only version 1 files have these: another distribution to score rows with, and empty clusters.
     scoring: Distribution | None = None
+    spare: int = 0

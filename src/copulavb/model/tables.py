@@ -15,6 +15,14 @@ from copulavb.model.vine import Vine
 _SIDES = ("lower", "upper")
 _CORNERS = ((0, 0), (1, 1), (0, 1), (1, 0))
 _POINTS = {"median": 0.5, "low": 0.05, "high": 0.95}
+_EMPTY = {
+    "weight": 0.0,
+    "copula": "none",
+    "rotation": 0,
+    "tau": 0.0,
+    "tau_low": -1.0,
+    "tau_high": 1.0,
+}
 _DRAWS, _PAIRINGS = 4096, 24  # for a tau that no edge states; its error is about 0.005
 
 
@@ -22,7 +30,7 @@ def margins(fitted: Fitted, names: Sequence[Any]) -> pd.DataFrame:
     rows, scores = [], ndtri(list(_POINTS.values()))
     for k, cluster in enumerate(fitted.best.mixtures[0].clusters):
         for j, column in enumerate(fitted.best.columns):
-            points = zip(_POINTS, column.record(cluster.values(j, scores)), strict=True)
+            points = zip(_POINTS, column.exact(cluster.values(j, scores)), strict=True)
             described = {"scale": column.scale.name, "family": cluster.form.margins[j]}
             rows.append({"cluster": k, "column": names[j]} | described | dict(points))
     return pd.DataFrame(rows)
@@ -32,10 +40,16 @@ def dependence(fitted: Fitted, names: Sequence[Any]) -> pd.DataFrame:
     rows = []
     for k, cluster in enumerate(fitted.best.mixtures[0].clusters):
         vine = cluster.vine
-        first_tree = {edge[:2]: c for edge, c in zip(vine.edges[: vine.columns - 1], vine.copulas, strict=False)}
+        first_tree = {
+            edge[:2]: c
+            for edge, c in zip(vine.edges[: vine.columns - 1], vine.copulas, strict=False)
+        }
         taus, tails = _simulated_taus(vine) if vine.columns > 2 else None, _carried_tails(vine)
         for a, b in combinations(range(vine.columns), 2):
-            interval, row = fitted.tau_intervals[k, a, b], {"cluster": k, "first": names[a], "second": names[b]}
+            interval, row = (
+                fitted.tau_intervals[k, a, b],
+                {"cluster": k, "first": names[a], "second": names[b]},
+            )
             if copula := first_tree.get((a, b)):
                 row |= {"copula": copula.family.name, "rotation": copula.rotation}
                 tau, df = copula.tau, (*copula.natural[1:], np.nan)[0]
@@ -43,9 +57,13 @@ def dependence(fitted: Fitted, names: Sequence[Any]) -> pd.DataFrame:
                 assert taus is not None
                 row |= {"copula": "implied", "rotation": 0}
                 tau, df = taus[a, b], np.nan
-                interval = (interval + tau - 2 / np.pi * np.arcsin(vine.correlation[a, b].clip(-1, 1))).clip(-1, 1)
+                interval = (
+                    interval + tau - 2 / np.pi * np.arcsin(vine.correlation[a, b].clip(-1, 1))
+                ).clip(-1, 1)
             row |= {"tau": tau, "tau_low": interval[0], "tau_high": interval[1], "df": df}
-            rows.append(row | {f"tail_{_SIDES[i]}_{_SIDES[j]}": tails[a, b, i, j] for i, j in _CORNERS})
+            rows.append(
+                row | {f"tail_{_SIDES[i]}_{_SIDES[j]}": tails[a, b, i, j] for i, j in _CORNERS}
+            )
     tail_names = [f"tail_{_SIDES[i]}_{_SIDES[j]}" for i, j in _CORNERS]
     described = ["copula", "rotation", "tau", "tau_low", "tau_high", "df", *tail_names]
     return pd.DataFrame(rows, columns=["cluster", "first", "second", *described])
@@ -75,4 +93,7 @@ def summary(fitted: Fitted) -> pd.DataFrame:
         parts.append(dependence(fitted, columns).drop(columns=["cluster", "first", "second"]))
     for j, own in margins(fitted, columns).rename(columns={"family": "margin"}).groupby("column"):
         parts.append(own[["margin", *_POINTS]].add_suffix(f"_{j + 1}").reset_index(drop=True))
-    return pd.concat(parts, axis=1).rename_axis("cluster")
+    table = pd.concat(parts, axis=1)
+    if fitted.spare:  # no row speaks for an empty cluster, so its tau could be anything
+        table = pd.DataFrame(table.to_dict("records") + [_EMPTY] * fitted.spare)
+    return table.rename_axis("cluster")

@@ -34,7 +34,8 @@ def consensus(winner: Mode, modes: Sequence[Mode], given: bool, weights: np.ndar
     kept = np.flatnonzero(votes >= _LEAST_VOTE * votes[0])
     chosen, votes = [rivals[place] for place in kept], votes[kept] / votes[kept].sum()
     shares = sum(
-        vote * mode.shares[matching(winner, mode, weights)] for vote, mode in zip(votes, chosen, strict=True)
+        vote * mode.shares[matching(winner, mode, weights)]
+        for vote, mode in zip(votes, chosen, strict=True)
     )
     if len(np.unique(np.argmax(shares, axis=0))) < winner.count:  # no cluster may be voted empty
         return Consensus([winner], np.ones(1), stability)

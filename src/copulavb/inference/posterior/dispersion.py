@@ -34,10 +34,14 @@ def misfit(problem: Problem, mode: Mode) -> np.ndarray:
         z, weights = cluster.points(own.cells, 1, own.shifts)[1], own.weights * share
         basis = [_polynomials(column, _MARGIN_ORDERS[-1]) for column in z]
         sums = [weights @ each[:, _MARGIN_ORDERS[0] - 1 :] for each in basis]
-        for edge, copula in zip(cluster.form.edges[: len(z) - 1], cluster.vine.copulas, strict=False):
+        for edge, copula in zip(
+            cluster.form.edges[: len(z) - 1], cluster.vine.copulas, strict=False
+        ):
             first = z[edge.first]
             given = copula.conditional(0, first, z[edge.second])[0] if edge.dependent else first
-            products = (_polynomials(given, _PAIR_ORDERS).T * weights) @ basis[edge.second][:, :_PAIR_ORDERS]
+            products = (_polynomials(given, _PAIR_ORDERS).T * weights) @ basis[edge.second][
+                :, :_PAIR_ORDERS
+            ]
             sums.append(products.ravel()[1:])
         # Merged rows share one point inside their cells, so its noise counts once for each.
         variance = weights @ (weights if own.cells.has_intervals else share) + 1e-300
@@ -47,7 +51,9 @@ def misfit(problem: Problem, mode: Mode) -> np.ndarray:
 
 def memory(problem: Problem, mode: Mode) -> float:
     """How many rows of a series carry one row's information about the clusters' own parameters."""
-    first = replace(problem, rows=problem.rows.take(slice(_MOST_ROWS // len(problem.rows.cells.ends))))
+    first = replace(
+        problem, rows=problem.rows.take(slice(_MOST_ROWS // len(problem.rows.cells.ends)))
+    )
     scores = first.objective(mode.fit.form, mode.fit.theta).scores(mode.fit.theta)
     own = mode.fit.layout.free[0] >= mode.fit.form.bounds[0]
     return memory_length(Gaussian.at_mode(mode.fit).whitened(scores.T).T[own])

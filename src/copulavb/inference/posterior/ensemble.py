@@ -37,7 +37,9 @@ def plausibility(modes: Sequence[Mode], scores: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
 
 
-def members(problem: Problem, modes: Sequence[Mode], known: dict[Mode, Gaussian], rng: np.random.Generator) -> list[Member]:
+def members(
+    problem: Problem, modes: Sequence[Mode], known: dict[Mode, Gaussian], rng: np.random.Generator
+) -> list[Member]:
     """`known` has the modes whose Gaussians are already refined."""
     chances = plausibility(modes, np.array([mode.log_posterior for mode in modes]))
     picks, found = np.bincount(_stratified(chances, SIZE), minlength=len(modes)), []
@@ -45,7 +47,9 @@ def members(problem: Problem, modes: Sequence[Mode], known: dict[Mode, Gaussian]
         gaussians = {mode.fit.form: known.get(mode) or Gaussian.at_mode(mode.fit)} if count else {}
         for form, theta in _variants(mode, count, rng) if count else ():
             if form not in gaussians:
-                gaussians[form] = Gaussian.at_mode(ascend(problem.objective(form, theta), theta, 3, 0.5))
+                gaussians[form] = Gaussian.at_mode(
+                    ascend(problem.objective(form, theta), theta, 3, 0.5)
+                )
             found.append(Member(mode, gaussians[form]))
     return found
 
@@ -65,11 +69,15 @@ def _variants(mode: Mode, count: int, rng: np.random.Generator) -> list[tuple[Fo
             picks = _stratified(np.exp([-option.behind for option in options]), count)
             for variant, pick in zip(rng.permutation(count), picks, strict=True):
                 if pick:
-                    variants[variant][k] = varied(variants[variant][k], columns, part, options[pick])
+                    variants[variant][k] = varied(
+                        variants[variant][k], columns, part, options[pick]
+                    )
     return [form.join(theta, clusters, form.shared) for clusters in variants]
 
 
-def trusted(problem: Problem, found: Sequence[Member], rng: np.random.Generator) -> list[np.ndarray]:
+def trusted(
+    problem: Problem, found: Sequence[Member], rng: np.random.Generator
+) -> list[np.ndarray]:
     """A standard draw for each member.
 
     The posterior's ridges curve, so a draw is shortened where the log joint falls faster than the
@@ -78,7 +86,9 @@ def trusted(problem: Problem, found: Sequence[Member], rng: np.random.Generator)
     standards = _standards(found, rng)
     for (_, q), standard in zip(found, standards, strict=True):
         objective = problem.objective(q.form, q.mean)
-        centre, ahead, behind = (objective(theta, 0)[0] for theta in q.points(np.outer([0, 1, -1], standard)))
+        centre, ahead, behind = (
+            objective(theta, 0)[0] for theta in q.points(np.outer([0, 1, -1], standard))
+        )
         standard /= np.sqrt(max((2 * centre - ahead - behind) / q.size, 1.0))
     return standards
 
@@ -88,15 +98,21 @@ def _standards(found: Sequence[Member], rng: np.random.Generator) -> list[np.nda
     return [row[: q.size] for row, (_, q) in zip(table, found, strict=True)]
 
 
-def draws(problem: Problem, found: Sequence[Member], rng: np.random.Generator, checked: bool) -> list[tuple[Mode, Mixture]]:
+def draws(
+    problem: Problem, found: Sequence[Member], rng: np.random.Generator, checked: bool
+) -> list[tuple[Mode, Mixture]]:
     """Two opposite draws from each member. With many rows they need not be `checked`."""
     standards, mixtures = trusted(problem, found, rng) if checked else _standards(found, rng), []
     for (mode, q), standard in zip(found, standards, strict=True):
         usual = problem.stray(q.mean)
-        trust = min(usual * problem.rows.total, 1.0)  # under one stray, its logit is far from normal
+        trust = min(
+            usual * problem.rows.total, 1.0
+        )  # under one stray, its logit is far from normal
         for theta in q.points(np.outer([1, -1], standard)):
             mixture = problem.mixture(q.form, theta)
-            mixtures.append((mode, replace(mixture, stray=usual * (mixture.stray / usual) ** trust)))
+            mixtures.append(
+                (mode, replace(mixture, stray=usual * (mixture.stray / usual) ** trust))
+            )
     return mixtures
 
 
@@ -105,7 +121,9 @@ def matching(reference: Mode, other: Mode, weights: np.ndarray) -> np.ndarray:
     return linear_sum_assignment((reference.shares[:-1] * weights) @ other.shares[:-1].T, True)[1]
 
 
-def tau_intervals(reference: Mode, found: Sequence[Member], weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def tau_intervals(
+    reference: Mode, found: Sequence[Member], weights: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """For each cluster and pair of columns, the ends of a 90% interval."""
     columns, times = len(reference.fit.form.clusters[0].margins), dict[Member, int]()
     for member in found:

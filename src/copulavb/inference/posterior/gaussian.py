@@ -18,7 +18,10 @@ def _spans(sizes: list[int]) -> list[slice]:
 def _factors(fit: Fit) -> list[np.ndarray]:
     sizes = fit.layout.blocks
     spans = _spans([size * size for size in sizes])
-    return [np.tril(fit.factor[span].reshape(size, size)) for span, size in zip(spans, sizes, strict=True)]
+    return [
+        np.tril(fit.factor[span].reshape(size, size))
+        for span, size in zip(spans, sizes, strict=True)
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,10 @@ class Gaussian:
 
     @classmethod
     def at_mode(cls, fit: Fit) -> "Gaussian":
-        roots = [solve_triangular(f, np.eye(len(f)), lower=True, check_finite=False).T for f in _factors(fit)]
+        roots = [
+            solve_triangular(f, np.eye(len(f)), lower=True, check_finite=False).T
+            for f in _factors(fit)
+        ]
         return cls(fit.form, fit.layout, fit.theta, roots)
 
     @property
@@ -50,14 +56,19 @@ class Gaussian:
 
     def whitened(self, gradients: np.ndarray) -> np.ndarray:
         """Rows of derivatives in the free parameters, as derivatives in the standard coordinates."""
-        return np.hstack([gradients[:, span] @ root for span, root in zip(self.spans, self.roots, strict=True)])
+        return np.hstack(
+            [gradients[:, span] @ root for span, root in zip(self.spans, self.roots, strict=True)]
+        )
 
     def widened(self, variances: np.ndarray) -> "Gaussian":
         """With the variance of each cluster's own parameters multiplied."""
         places, owners = self.layout.free
         own = (self.form.bounds[0] <= places) & (places < self.form.bounds[-1])
         factors = np.where(own, np.sqrt(variances[owners]), 1.0)[:, None]
-        return replace(self, roots=[factors[span] * root for span, root in zip(self.spans, self.roots, strict=True)])
+        return replace(
+            self,
+            roots=[factors[span] * root for span, root in zip(self.spans, self.roots, strict=True)],
+        )
 
     @staticmethod
     def double_counting(fit: Fit) -> float:
@@ -74,6 +85,9 @@ class Gaussian:
             for first, second in ((spans[i], spans[j]), (LOGITS + i, LOGITS + j)):
                 swap[first] = fit.theta[second] - fit.theta[first]
                 swap[second] = -swap[first]
-        swaps, blocks = swaps[:, fit.layout.free[0]], zip(_spans(fit.layout.blocks), _factors(fit), strict=True)
+        swaps, blocks = (
+            swaps[:, fit.layout.free[0]],
+            zip(_spans(fit.layout.blocks), _factors(fit), strict=True),
+        )
         squares = sum(((swaps[:, span] @ factor) ** 2).sum(axis=1) for span, factor in blocks)
         return float(np.log1p(np.bincount([j for _, j in pairs], np.exp(-squares / 8))).sum())

@@ -63,7 +63,9 @@ def _turned(objective: Objective, q: Gaussian) -> Gaussian:
     return replace(q, roots=roots)
 
 
-def refine(problem: Problem, fit: Fit, max_iter: int, tolerance: float, moving: bool = True) -> Refined:
+def refine(
+    problem: Problem, fit: Fit, max_iter: int, tolerance: float, moving: bool = True
+) -> Refined:
     """Raise the ELBO from the Laplace approximation until a step gains under `tolerance` nats.
 
     Unless `moving`, the mean stays where it is.
@@ -72,7 +74,10 @@ def refine(problem: Problem, fit: Fit, max_iter: int, tolerance: float, moving: 
     affordable = int(_BUDGET / len(problem.rows) / q.size)
     if q.size <= affordable:
         q = _turned(objective, q)
-    pairs = 2 ** int(np.clip(min(2 * q.size - 1, affordable), _FEWEST_PAIRS, _MOST_PAIRS)).bit_length() // 2
+    pairs = (
+        2 ** int(np.clip(min(2 * q.size - 1, affordable), _FEWEST_PAIRS, _MOST_PAIRS)).bit_length()
+        // 2
+    )
     nodes = signs(pairs, q.size, np.random.default_rng(0))
     nodes = np.vstack([nodes, -nodes])
     trust = min(pairs / _MOST_PAIRS, 1.0) if pairs < q.size else 1.0  # few points are a noisy guide
@@ -87,7 +92,9 @@ def refine(problem: Problem, fit: Fit, max_iter: int, tolerance: float, moving: 
             return Refined(q, trace, not promised > tolerance)
         shift, stretch = length * pull / np.maximum(curvature, 1), curvature ** (-length / 2)
         roots = [root * stretch[span] for span, root in zip(q.spans, q.roots, strict=True)]
-        trial = replace(q, mean=q.points(shift[None] / max(1, abs(shift).max() / 2))[0], roots=roots)
+        trial = replace(
+            q, mean=q.points(shift[None] / max(1, abs(shift).max() / 2))[0], roots=roots
+        )
         result = _bound(objective, trial, nodes)
         if result.value > current.value:
             q, gain, current = trial, result.value - current.value, result

@@ -18,7 +18,9 @@ _FEW = 4  # clusters: with more, random seeds seldom hit each one
 class Search:
     """Looks for up to `most` clusters; if `given`, for just that many."""
 
-    def __init__(self, problem: Problem, most: int, given: bool, tries: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, problem: Problem, most: int, given: bool, tries: int, rng: np.random.Generator
+    ) -> None:
         self.problem, self.modes, self.moves = problem, Modes(problem), Moves(problem, tries, rng)
         room = min(len(problem.rows), int(problem.rows.total / FEWEST_ROWS))
         self.most, self.given = most if given else max(min(most, room), 1), given
@@ -35,7 +37,9 @@ class Search:
         return self.moves.ladder(self.most)
 
     def from_nothing(self) -> None:
-        self._restart(self.most if self.given else max(self._ladder, key=lambda k: self._ladder[k][1]))
+        self._restart(
+            self.most if self.given else max(self._ladder, key=lambda k: self._ladder[k][1])
+        )
         self._explore(restarts=not self.given)
         # Families that lost while the clusters were still moving get one more try.
         winner = self.winner()

@@ -29,7 +29,9 @@ class Improved(NamedTuple):
     shares: np.ndarray  # of each row
 
 
-def improve(y: np.ndarray, start: Gaussians | np.ndarray, pooling: np.ndarray, steps: int, df: float) -> Improved:
+def improve(
+    y: np.ndarray, start: Gaussians | np.ndarray, pooling: np.ndarray, steps: int, df: float
+) -> Improved:
     """EM for Student clusters, from mixtures or from shares of each row.
 
     Each covariance borrows `pooling` rows' worth of the clusters' common one.
@@ -40,11 +42,15 @@ def improve(y: np.ndarray, start: Gaussians | np.ndarray, pooling: np.ndarray, s
         shares = np.empty((*start.weights.shape, rows))
     else:
         shares = np.array(start, dtype=float, order="C")
-        gaussians = Gaussians(*(np.zeros(shares.shape[:2] + (columns,) * axes) for axes in range(3)))
+        gaussians = Gaussians(
+            *(np.zeros(shares.shape[:2] + (columns,) * axes) for axes in range(3))
+        )
     scores, clusters = np.empty(len(shares)), shares.shape[1]
     work = np.empty((2 * columns + clusters + 2, max(rows, columns)))
     shape, given = block_shape([columns]), not isinstance(start, Gaussians)
-    _improve(np.ascontiguousarray(y), *gaussians, shares, pooling, steps, df, given, shape, work, scores)
+    _improve(
+        np.ascontiguousarray(y), *gaussians, shares, pooling, steps, df, given, shape, work, scores
+    )
     return Improved(gaussians, scores, shares)
 
 

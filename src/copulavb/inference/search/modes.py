@@ -39,14 +39,20 @@ class Mode:
     forced: bool = False  # whether it was moved off the true mode to make that so
 
     @classmethod
-    def at(cls, problem: Problem, fit: Fit, options: Options, shares: np.ndarray | None = None) -> "Mode":
+    def at(
+        cls, problem: Problem, fit: Fit, options: Options, shares: np.ndarray | None = None
+    ) -> "Mode":
         if shares is None:
             shares = problem.objective(fit.form, fit.theta).shares(fit.theta)
         fit = replace(fit, evidence=fit.evidence - Gaussian.double_counting(fit))
         labels, weights = shares[:-1].argmax(axis=0), problem.rows.weights
-        sizes = np.minimum(shares[:-1] @ weights, FEWEST_ROWS * np.bincount(labels, minlength=fit.form.count))
+        sizes = np.minimum(
+            shares[:-1] @ weights, FEWEST_ROWS * np.bincount(labels, minlength=fit.form.count)
+        )
         doubt = float((entr(shares[:-1]).sum(axis=0) - entr(1 - shares[-1].clip(0, 1))) @ weights)
-        return cls(fit, options, shares, labels, doubt, len(sizes) == 1 or bool(sizes.min() >= FEWEST_ROWS))
+        return cls(
+            fit, options, shares, labels, doubt, len(sizes) == 1 or bool(sizes.min() >= FEWEST_ROWS)
+        )
 
     @property
     def count(self) -> int:
@@ -79,7 +85,9 @@ class Modes:
     def evidence(self, count: int) -> float:
         return best.fit.evidence if (best := self.best(count)) and best.occupied else -np.inf
 
-    def climb(self, start: Start | Fit, steps: int, tolerance: float = 0.05, bar: float = -np.inf) -> tuple[Fit, np.ndarray]:
+    def climb(
+        self, start: Start | Fit, steps: int, tolerance: float = 0.05, bar: float = -np.inf
+    ) -> tuple[Fit, np.ndarray]:
         """Joint steps, and each row's shares where they end."""
         objective = self.problem.objective(start.form, start.theta)
         fit = ascend(objective, start.theta, steps, tolerance, bar)
@@ -115,14 +123,20 @@ class Modes:
         for turn in range(_PASSES):
             # After a large gain the clusters have moved, and every family is worth another try.
             earlier = options if gain < hopeless else None
-            chosen = select(problem, fit.form, fit.theta, shares, () if turn else new, earlier=earlier)
+            chosen = select(
+                problem, fit.form, fit.theta, shares, () if turn else new, earlier=earlier
+            )
             later, later_shares = self.climb(Start(chosen.form, chosen.theta, ()), 30)
             gain = later.evidence - fit.evidence
             if gain > -self.columns or not turn:
                 fit, shares, options = later, later_shares, chosen.options
-            if gain < self.columns or fit.evidence < max(bar, self.evidence(count + 1) - 2 * hopeless):
+            if gain < self.columns or fit.evidence < max(
+                bar, self.evidence(count + 1) - 2 * hopeless
+            ):
                 break
-        self._seen[count].append((self.add(Mode.at(problem, fit, options, shares)).labels, fit.value))
+        self._seen[count].append(
+            (self.add(Mode.at(problem, fit, options, shares)).labels, fit.value)
+        )
         # Changing one family at a time can miss the mode in which every cluster is plain.
         if not problem.choices.all_plain(fit.form):
             bar = self.evidence(count) - hopeless

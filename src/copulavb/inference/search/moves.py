@@ -46,7 +46,9 @@ class Moves:
         y = np.where(np.isinf(low), np.where(np.isinf(high), 0, high), low)
         for _ in range(_FILLING_ROUNDS):
             gaussians = Sample.of(y[:, self._draw(rows.weights, 1)], self._rng).starts(1, 1, 1)
-            guide = self._cluster(gaussians.means[0, 0], gaussians.covariances[0, 0], rows.total, "normal", "gaussian")
+            guide = self._cluster(
+                gaussians.means[0, 0], gaussians.covariances[0, 0], rows.total, "normal", "gaussian"
+            )
             scores = guide.points(rows.cells, 1, rows.shifts + self._rng.random())[1]
             y = guide.margins[:, [LOCATION]] + np.exp(guide.margins[:, [LOG_SCALE]]) * scores
             y = y.clip(low, high)
@@ -94,7 +96,9 @@ class Moves:
     def from_shares(self, shares: np.ndarray) -> Start:
         return self.assembled(Sample.of(self._complete, self._rng).from_shares(shares[None]))[0]
 
-    def regrouped(self, fit: Fit, shares: np.ndarray, old: Sequence[int], count: int) -> list[Start]:
+    def regrouped(
+        self, fit: Fit, shares: np.ndarray, old: Sequence[int], count: int
+    ) -> list[Start]:
         """Starts in which `count` new clusters take the rows of the `old` ones.
 
         That is a split, a merge or a removal; with no old clusters, a birth from the background.
@@ -106,9 +110,13 @@ class Moves:
         if weights.sum() < 4 * count:
             return []
         batch = self._sample(weights, count).starts(count, 6, count)
-        return self.assembled(batch._replace(weights=batch.weights * weights.sum() / rows.total), fit, kept)
+        return self.assembled(
+            batch._replace(weights=batch.weights * weights.sum() / rows.total), fit, kept
+        )
 
-    def assembled(self, batch: Gaussians, fit: Fit | None = None, kept: Sequence[int] = ()) -> list[Start]:
+    def assembled(
+        self, batch: Gaussians, fit: Fit | None = None, kept: Sequence[int] = ()
+    ) -> list[Start]:
         """For each mixture, clusters shaped like its own, after those that are kept of a fit."""
         margins, copula = self.problem.choices.margins, self.problem.choices.copulas[0][0]
         margin, starts = _LOOSE_MARGIN if len(margins) > 1 else margins[0], []
@@ -118,7 +126,9 @@ class Moves:
             starts.append(self._joined(fit, kept, new, weights))
         return starts
 
-    def _cluster(self, mean: np.ndarray, covariance: np.ndarray, size: float, margin: str, copula: str) -> Cluster:
+    def _cluster(
+        self, mean: np.ndarray, covariance: np.ndarray, size: float, margin: str, copula: str
+    ) -> Cluster:
         columns, scales = len(mean), np.sqrt(covariance.diagonal())
         margins = np.zeros((columns, MARGIN_WIDTH))
         if MARGINS[margin].adjustable:
@@ -129,9 +139,13 @@ class Moves:
         first = tuple(Edge(edge.first, edge.second, copula) for edge in trees.edges[: columns - 1])
         edges = first if copula == INDEPENDENT else first + trees.edges[columns - 1 :]
         trees = trees._replace(edges=edges, dependences=trees.dependences[:, : len(edges)])
-        return with_trees(Cluster(ClusterForm((margin,) * columns, ()), margins.ravel()), 0, trees, 0)
+        return with_trees(
+            Cluster(ClusterForm((margin,) * columns, ()), margins.ravel()), 0, trees, 0
+        )
 
-    def _joined(self, fit: Fit | None, kept: Sequence[int], new: list[Cluster], weights: np.ndarray) -> Start:
+    def _joined(
+        self, fit: Fit | None, kept: Sequence[int], new: list[Cluster], weights: np.ndarray
+    ) -> Start:
         clusters, stray = new, _FIRST_STRAY_LOGIT
         if fit:
             old, stray = self.problem.mixture(fit.form, fit.theta), fit.theta[STRAY_LOGIT]
@@ -141,6 +155,8 @@ class Moves:
         logits = np.log(CONCENTRATION * weights / weights.mean())
         memory = self.problem.memory and len(clusters) > 1
         chain = 3.0 * np.eye(len(clusters)).ravel() if memory else np.empty(0)
-        form = Form(tuple(c.form for c in clusters), bool(fit and fit.form.shared and not new), memory)
+        form = Form(
+            tuple(c.form for c in clusters), bool(fit and fit.form.shared and not new), memory
+        )
         theta = np.concatenate([[stray], logits, *(c.parameters for c in clusters), chain])
         return Start(form, theta, tuple(range(len(kept), len(clusters))))

@@ -15,7 +15,9 @@ _HOLDS = (0.5, 1.5, 4.0, FIRMLY)
 _MOST_ROUNDS = 200
 
 
-def held(problem: Problem, labels: np.ndarray, count: int, hold: float, rng: np.random.Generator) -> tuple[Problem, Mode]:
+def held(
+    problem: Problem, labels: np.ndarray, count: int, hold: float, rng: np.random.Generator
+) -> tuple[Problem, Mode]:
     """The problem in which a row loses `hold` nats outside its labelled cluster, and its mode."""
     own = labels == np.arange(count)[:, None]
     problem = replace(problem, rows=problem.rows.with_offsets(hold * (own - 1.0)))

@@ -49,7 +49,11 @@ def with_family(form: ClusterForm, part: int, family: Hashable) -> ClusterForm:
 
 def shape_slots(part: int) -> slice:
     first = part * MARGIN_WIDTH
-    return slice(first + 1, first + EDGE_WIDTH) if part == COPULA else slice(first + SHAPE, first + MARGIN_WIDTH)
+    return (
+        slice(first + 1, first + EDGE_WIDTH)
+        if part == COPULA
+        else slice(first + SHAPE, first + MARGIN_WIDTH)
+    )
 
 
 def grafted(pair: Cluster, part: int, option: Option) -> Cluster:
@@ -61,7 +65,9 @@ def grafted(pair: Cluster, part: int, option: Option) -> Cluster:
 class Trial:
     """`rows` have the pair's cells, and as their `REST` the log-odds against the cluster."""
 
-    def __init__(self, pair: Cluster, rows: Rows, choices: Choices, columns: int, steps: int) -> None:
+    def __init__(
+        self, pair: Cluster, rows: Rows, choices: Choices, columns: int, steps: int
+    ) -> None:
         self._rows, self._choices, self._steps = rows, choices, steps
         self._edge_prior, self._points = tree_log_prior(columns), NO_POINTS
         if rows.cells.has_intervals:
@@ -80,7 +86,9 @@ class Trial:
         objective = LoneObjective(Form((pair.form,)), self._rows, self._points, 0.0)
         return ascend(objective, theta, self._steps, 0.2, bar)
 
-    def choose(self, part: int, drawn: Counter, earlier: list[Option] | None, optional: bool) -> list[Option]:
+    def choose(
+        self, part: int, drawn: Counter, earlier: list[Option] | None, optional: bool
+    ) -> list[Option]:
         """Give the part its best family, and return the plausible ones, the best first.
 
         `drawn` counts the families in use elsewhere. Only those that were plausible `earlier` are
@@ -96,7 +104,9 @@ class Trial:
         if earlier and earlier[0].family == current:
             rivals = [grafted(pair, part, option) for option in earlier[1:]]
         else:
-            rivals = list(self._copulas(pair, optional) if part == COPULA else self._margins(pair, part))
+            rivals = list(
+                self._copulas(pair, optional) if part == COPULA else self._margins(pair, part)
+            )
         scored = [(self._best.evidence + log_prior(current), current, self._best)]
         best = scored[0][0]
         for rival in rivals:
@@ -108,7 +118,12 @@ class Trial:
         scored.sort(key=lambda entry: -entry[0])
         self._best = scored[0][2]
         return [
-            Option(family, fit.theta[_HEAD:][shape_slots(part)], (fit.theta - self._best.theta)[_HEAD:], best - score)
+            Option(
+                family,
+                fit.theta[_HEAD:][shape_slots(part)],
+                (fit.theta - self._best.theta)[_HEAD:],
+                best - score,
+            )
             for score, family, fit in scored
             if best - score <= _WORTH_KEEPING
         ]

@@ -47,10 +47,16 @@ def pair_of(cluster: Cluster, columns: tuple[int, ...]) -> Cluster:
     return Cluster(ClusterForm(margins, edges), cluster.parameters[slots])
 
 
-def with_pair(cluster: Cluster, columns: tuple[int, ...], pair: Cluster, parts: Collection[int] = (0, 1)) -> Cluster:
+def with_pair(
+    cluster: Cluster, columns: tuple[int, ...], pair: Cluster, parts: Collection[int] = (0, 1)
+) -> Cluster:
     """The cluster with the pair's edge, and those of its margins that are in `parts`."""
     (slots, e), parameters = _pair_slots(cluster, columns), cluster.parameters.copy()
-    margins, edges, new = list(cluster.form.margins), list(cluster.form.edges), pair.parameters.copy()
+    margins, edges, new = (
+        list(cluster.form.margins),
+        list(cluster.form.edges),
+        pair.parameters.copy(),
+    )
     for part, j in enumerate(columns):
         if part in parts:
             margins[j] = pair.form.margins[part]
@@ -58,7 +64,9 @@ def with_pair(cluster: Cluster, columns: tuple[int, ...], pair: Cluster, parts: 
             new[part * MARGIN_WIDTH : (part + 1) * MARGIN_WIDTH] = cluster.margins[j]
     edges[e : e + len(pair.form.edges)] = [Edge(*columns, *edge[2:]) for edge in pair.form.edges]  # type: ignore[arg-type]
     parameters[slots] = new
-    return Cluster(ClusterForm(tuple(margins), tuple(edges), cluster.form.upper_log_prior), parameters)
+    return Cluster(
+        ClusterForm(tuple(margins), tuple(edges), cluster.form.upper_log_prior), parameters
+    )
 
 
 def varied(cluster: Cluster, columns: tuple[int, ...], part: int, option: Option) -> Cluster:
@@ -70,7 +78,9 @@ def with_trees(cluster: Cluster, kept: int, trees: Trees, member: int) -> Cluste
     new = np.zeros((len(trees.edges), EDGE_WIDTH))
     new[:, 0] = trees.dependences[member]
     parameters = cluster.parameters[: cluster.columns * MARGIN_WIDTH + kept * EDGE_WIDTH]
-    form = ClusterForm(cluster.form.margins, cluster.form.edges[:kept] + trees.edges, trees.log_prior)
+    form = ClusterForm(
+        cluster.form.margins, cluster.form.edges[:kept] + trees.edges, trees.log_prior
+    )
     return Cluster(form, np.concatenate([parameters, new.ravel()]))
 
 
@@ -106,7 +116,11 @@ class _Own:
         scores = []
         for edge, copula in zip(cluster.form.edges, cluster.vine.copulas, strict=True):
             pair = self.scores[edge.first], self.scores[edge.second]
-            scores += [copula.conditional(s, pair[s], pair[1 - s])[0] for s in range(2)] if edge.dependent else pair
+            scores += (
+                [copula.conditional(s, pair[s], pair[1 - s])[0] for s in range(2)]
+                if edge.dependent
+                else pair
+            )
         return self.covariance(np.clip(scores, -6, 6))
 
     def pair_rows(self, columns: tuple[int, ...]) -> Rows:
@@ -114,7 +128,11 @@ class _Own:
         rows = Rows(self.rows.cells, self.rows.extras.copy())
         if self.missing is not None:
             rows = rows.take(~self.missing[list(columns)].any(axis=0))
-        return rows if len(columns) == len(self.scores) and self.missing is None else Rows(rows.cells.select(columns), rows.extras)
+        return (
+            rows
+            if len(columns) == len(self.scores) and self.missing is None
+            else Rows(rows.cells.select(columns), rows.extras)
+        )
 
 
 def select(
@@ -155,12 +173,20 @@ def select(
                 if len(pair) == 2 and len(choices.copulas) > 1 and (not rough or k in new):
                     parts += [COPULA] * (current.form.edges[0].dependent or not shared)
                 known = [earlier.get((k, pair, part)) if earlier else None for part in parts]
-                tried = [(part, old) for part, old in zip(parts, known, strict=True) if not old or len(old) > 1]
-                options.update({(k, pair, part): old for part, old in zip(parts, known, strict=True) if old})
+                tried = [
+                    (part, old)
+                    for part, old in zip(parts, known, strict=True)
+                    if not old or len(old) > 1
+                ]
+                options.update(
+                    {(k, pair, part): old for part, old in zip(parts, known, strict=True) if old}
+                )
                 if tried and len(rows := owns[k].pair_rows(pair)) >= _FEWEST_ROWS:
                     trial = Trial(current, rows, choices, columns, 1 if rough else 6)
                     for part, old in tried:
-                        options[k, pair, part] = trial.choose(part, drawn[part == COPULA], old, not shared)
+                        options[k, pair, part] = trial.choose(
+                            part, drawn[part == COPULA], old, not shared
+                        )
                     current = trial.pair
                     cluster = with_pair(cluster, pair, current, parts if columns > 2 else (0, 1))
                 for part in parts:
@@ -178,7 +204,9 @@ def select(
     return Selected(*form.join(theta, clusters, shared), options)
 
 
-def _first_trees(problem: Problem, correlations: np.ndarray, sizes: np.ndarray) -> tuple[list[list[int]], list[Trees]]:
+def _first_trees(
+    problem: Problem, correlations: np.ndarray, sizes: np.ndarray
+) -> tuple[list[list[int]], list[Trees]]:
     """One for each cluster, or one for all: whichever gives Gaussian vines the more evidence."""
     count, columns = correlations.shape[:2]
     sparse, dense = (INDEPENDENT, False) in problem.choices.copulas, problem.choices.dense
@@ -186,14 +214,22 @@ def _first_trees(problem: Problem, correlations: np.ndarray, sizes: np.ndarray) 
     scored = []
     for groups, chance in plans[: 1 if count == 1 or dense else 2]:
         vines = [structure.gaussian_vine(correlations[g], sizes[g], sparse, dense) for g in groups]
-        firsts = [Trees(vine.edges[: columns - 1], vine.dependences[:, : columns - 1], 0.0, 0.0) for vine in vines]
+        firsts = [
+            Trees(vine.edges[: columns - 1], vine.dependences[:, : columns - 1], 0.0, 0.0)
+            for vine in vines
+        ]
         scored.append((sum(vine.gain for vine in vines) + math.log(chance), groups, firsts))
     return max(scored, key=lambda entry: entry[0])[1:]
 
 
-def _replanted(problem: Problem, cluster: Cluster, tree: Trees, member: int, shared: bool) -> Cluster:
+def _replanted(
+    problem: Problem, cluster: Cluster, tree: Trees, member: int, shared: bool
+) -> Cluster:
     """The cluster with this first tree alone. Edges that it had keep their copulas."""
-    had = {edge[:2]: (edge, own) for edge, own in zip(cluster.form.edges, cluster.vine.parameters, strict=True)}
+    had = {
+        edge[:2]: (edge, own)
+        for edge, own in zip(cluster.form.edges, cluster.vine.parameters, strict=True)
+    }
     edges, parameters = [], [cluster.margins.ravel()]
     for edge, dependence in zip(tree.edges, tree.dependences[member], strict=True):
         family = problem.choices.copulas[0] if edge.dependent else edge[2:]

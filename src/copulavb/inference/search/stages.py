@@ -28,13 +28,20 @@ class Found(NamedTuple):
 
 
 def search(
-    problem: Problem, begin: Callable[[Problem], Search], rng: np.random.Generator, known: Sequence[Mode] = ()
+    problem: Problem,
+    begin: Callable[[Problem], Search],
+    rng: np.random.Generator,
+    known: Sequence[Mode] = (),
 ) -> Found:
     """`begin` sets up a search. With `known` modes, it goes on from those."""
     size, columns = len(problem.rows), len(problem.rows.cells.ends)
 
     def on(count: int) -> Search:
-        return begin(replace(problem, rows=problem.rows.sample(count, rng)) if size > 1.5 * count else problem)
+        return begin(
+            replace(problem, rows=problem.rows.sample(count, rng))
+            if size > 1.5 * count
+            else problem
+        )
 
     last = on(_CHECK_ROWS if known else max(_SEARCH_ROWS, _ROWS_A_COLUMN * columns))
     if known:
@@ -67,7 +74,9 @@ def _contenders(search: Search) -> list[Mode]:
     return [winner, *(mode for mode in near if mode and mode.merit > bar)]
 
 
-def _on_all_rows(problem: Problem, sample: Search, rng: np.random.Generator) -> tuple[Mode, list[Mode]]:
+def _on_all_rows(
+    problem: Problem, sample: Search, rng: np.random.Generator
+) -> tuple[Mode, list[Mode]]:
     """The winner and the best density, and what a sample can miss: weak dependence, rare clusters."""
     modes = Modes(problem)
 

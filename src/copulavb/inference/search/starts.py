@@ -41,7 +41,9 @@ class Sample:
         stretch = np.outer(self.spread, self.spread)
         return Gaussians(weights, self.centre + self.spread * means, stretch * covariances)
 
-    def _improved(self, start: Gaussians | np.ndarray, steps: int, pooling: np.ndarray | None = None) -> Improved:
+    def _improved(
+        self, start: Gaussians | np.ndarray, steps: int, pooling: np.ndarray | None = None
+    ) -> Improved:
         size = len(start.weights if isinstance(start, Gaussians) else start)
         loose = np.full(size, float(len(self.y)))
         return improve(self.y, start, loose if pooling is None else loose + pooling, steps, _DF)
@@ -72,7 +74,10 @@ class Sample:
         found, (columns, rows) = self._race(most, tries, 1), self.y.shape
         price = max(3 * columns, columns * columns / 6) * math.log(rows) / 2
         for count in range(most, 0, -1):
-            yield self._restored(found.gaussians), found.scores[0] - entr(found.shares).sum() - count * price
+            yield (
+                self._restored(found.gaussians),
+                found.scores[0] - entr(found.shares).sum() - count * price,
+            )
             if count > 1:
                 first, second = _closest(found.gaussians)
                 shares = found.shares.copy()
@@ -95,7 +100,9 @@ class Sample:
             nearest = np.minimum(nearest, ((seen - seen[every, picks, None]) ** 2).sum(axis=2))
         slants = rng.choice([-1.0, 1.0], (tries, clusters, columns))
         shares = 0.96 * np.sin(rng.random((tries, clusters, 1, 1)) * np.pi / 2)
-        shapes = 0.5 * ((1 - shares) * np.eye(columns) + shares * slants[..., None] * slants[..., None, :])
+        shapes = 0.5 * (
+            (1 - shares) * np.eye(columns) + shares * slants[..., None] * slants[..., None, :]
+        )
         shapes[1::6] = shapes[1::6, :1]
         shapes[::3] = (0.05 / clusters / units[::3, :, None] ** 2) * np.eye(columns)
         shapes[4::6] = np.cov(self.y.clip(-3, 3), ddof=0) / 2 + 0.01 * np.eye(columns)
@@ -128,5 +135,7 @@ def _closest(gaussians: Gaussians) -> tuple[int, int]:
     middle, apart = (covariances[first] + covariances[second]) / 2, means[first] - means[second]
     volumes = np.linalg.slogdet(covariances)[1]
     distances = (apart * np.linalg.solve(middle, apart[..., None])[..., 0]).sum(axis=1) / 2
-    pair = (distances + 2 * np.linalg.slogdet(middle)[1] - volumes[first] - volumes[second]).argmin()
+    pair = (
+        distances + 2 * np.linalg.slogdet(middle)[1] - volumes[first] - volumes[second]
+    ).argmin()
     return first[pair], second[pair]

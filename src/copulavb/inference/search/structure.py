@@ -24,7 +24,9 @@ _PATIENCE = 2  # trees in a row with no dependent edge, after which the vine end
 
 def dependence_of(rho: np.ndarray) -> np.ndarray:
     """A Gaussian edge's parameter."""
-    return np.arctanh(np.clip(2 / np.pi / ELLIPTICAL_TAU_CAP * np.arcsin(rho.clip(-1, 1)), -0.995, 0.995))
+    return np.arctanh(
+        np.clip(2 / np.pi / ELLIPTICAL_TAU_CAP * np.arcsin(rho.clip(-1, 1)), -0.995, 0.995)
+    )
 
 
 def _heaviest_tree(nodes: int, pairs: Sequence[Pair], strengths: np.ndarray) -> list[int]:
@@ -75,7 +77,9 @@ class Trees(NamedTuple):
 def first_tree(correlations: np.ndarray, sizes: np.ndarray, sparse: bool) -> Trees:
     """With Gaussian edges, or if `sparse`, independent ones where the rows show no correlation."""
     columns = correlations.shape[1]
-    pairs = spanning_tree(np.abs(np.tensordot(sizes, correlations, 1))) if columns != 2 else [(0, 1)]
+    pairs = (
+        spanning_tree(np.abs(np.tensordot(sizes, correlations, 1))) if columns != 2 else [(0, 1)]
+    )
     rhos = correlations[:, [a for a, _ in pairs], [b for _, b in pairs]]
     gains, dependences = _gains(rhos, sizes, _FIRST_SCALE)
     gains += tree_log_prior(columns)
@@ -104,18 +108,28 @@ def gaussian_vine(correlations: np.ndarray, sizes: np.ndarray, sparse: bool, den
     if len(first.edges) < 2:
         return first
     inputs = as_vectors(correlations)[:, [edge[:2] for edge in first.edges]]
-    rhos = (inputs[:, :, 0] * inputs[:, :, 1]).sum(axis=2) * [edge.dependent for edge in first.edges]
+    rhos = (inputs[:, :, 0] * inputs[:, :, 1]).sum(axis=2) * [
+        edge.dependent for edge in first.edges
+    ]
     upper = upper_trees(first.edges, _outputs(inputs, rhos), sizes, dense)
     dependences = np.hstack([first.dependences, upper.dependences])
     return Trees(first.edges + upper.edges, dependences, upper.log_prior, first.gain + upper.gain)
 
 
-def upper_trees(first: Sequence[Edge], outputs: np.ndarray, sizes: np.ndarray, dense: bool) -> Trees:
+def upper_trees(
+    first: Sequence[Edge], outputs: np.ndarray, sizes: np.ndarray, dense: bool
+) -> Trees:
     """The Gaussian edges above a first tree, given its edges' outputs as vectors."""
     columns = len(first) + 1
     ends: list[Pair] = [(edge.first, edge.second) for edge in first]  # nodes of the tree below
     slots = [(columns + 2 * e, columns + 2 * e + 1) for e in range(len(first))]
-    edges, dependences, log_prior, gain, empty = list[Edge](), [np.empty((len(sizes), 0))], 0.0, 0.0, 0
+    edges, dependences, log_prior, gain, empty = (
+        list[Edge](),
+        [np.empty((len(sizes), 0))],
+        0.0,
+        0.0,
+        0,
+    )
     while len(ends) > 1 and empty < _PATIENCE:
         # Two edges that meet may be joined, through the outputs of their other ends.
         meeting = defaultdict(list)
@@ -133,7 +147,10 @@ def upper_trees(first: Sequence[Edge], outputs: np.ndarray, sizes: np.ndarray, d
         log_prior, gain = log_prior + priors[count], gain + totals[count]
         empty = 0 if count else empty + 1
         dependences.append(own[:, tree[:count]])
-        slots = [(slots[a][side_a], slots[b][side_b]) for (a, side_a), (b, side_b) in joins[tree].tolist()]
+        slots = [
+            (slots[a][side_a], slots[b][side_b])
+            for (a, side_a), (b, side_b) in joins[tree].tolist()
+        ]
         for place in range(count):
             number = columns + 2 * (len(first) + len(edges))
             edges.append(Edge(*slots[place]))

@@ -101,6 +101,14 @@ class MixtureObjective(Objective):
         self._guide, self._free = theta, self.layout.free
         self._kept: dict[int, np.ndarray] = {}
 
+    @property
+    def sampled(self) -> bool:
+        """Whether the value rests on importance points."""
+        return (
+            self.problem.rows.cells.has_intervals
+            and not np.isnan(self._points(0)[:, :, 0, 0, 0]).all()
+        )
+
     def _points(self, chunk: int) -> np.ndarray:
         rows = self._chunks[chunk]
         if not rows.cells.has_intervals:

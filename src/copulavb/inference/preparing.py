@@ -20,6 +20,7 @@ Bounds = tuple[float, float] | None  # None leaves them to the data
 _BACKGROUND_MARGIN = 0.0, np.log(1.5), np.log(4.0), 0.0  # wider than the data, with a power of 4
 _BACKGROUND_TAU, _BACKGROUND_SHAPE = 0.5, 0.3  # its most dependence, with 3 degrees of freedom
 _ENOUGH = 10  # rows that must be told apart before their copies are counted
+_MOST_SHARES = 1000  # into which equal rows with intervals are split
 _SAMPLE = 5000
 
 
@@ -130,7 +131,13 @@ def prepare(
     cells = Cells.between(low, high)
     if starts is None:
         firsts, inverse = _distinct(cells.values.reshape(-1, len(X)).T)
-        cells, weights = cells.take(firsts), np.bincount(inverse, weights)
+        weights = np.bincount(inverse, weights)
+        if cells.has_intervals:  # a heavy row would magnify the error of its few importance points
+            shares = (
+                np.ceil(weights / max(weights.sum() / _MOST_SHARES, 1) - 1e-9).astype(int).clip(1)
+            )
+            firsts, weights = firsts.repeat(shares), (weights / shares).repeat(shares)
+        cells = cells.take(firsts)
     background = _background(cells.take(slice(_SAMPLE)))
     rows = Rows(cells, np.array([weights, weights]), starts)
     parts = map(lambda part: background.log_density(cells.take(part), 16), rows.parts)

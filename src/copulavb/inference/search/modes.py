@@ -91,6 +91,11 @@ class Modes:
         """Joint steps, and each row's shares where they end."""
         objective = self.problem.objective(start.form, start.theta)
         fit = ascend(objective, start.theta, steps, tolerance, bar)
+        if (
+            objective.sampled and steps
+        ):  # the steps have fitted the points too, so judge with new ones
+            objective = self.problem.objective(fit.form, fit.theta)
+            fit = ascend(objective, fit.theta, min(steps // 8, 2), tolerance, bar)
         return fit, objective.shares(fit.theta)
 
     def race(self, starts: Sequence[Start], keep: int) -> None:

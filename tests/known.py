@@ -1,5 +1,7 @@
 """Models built by hand, beside the same vines in pyvinecopulib, so that the truth is known."""
 
+from itertools import pairwise
+
 import numpy as np
 import pyvinecopulib as pv
 from scipy import stats
@@ -10,6 +12,7 @@ from copulavb.model.column import Column
 from copulavb.model.distribution import Distribution
 from copulavb.model.mixture import Mixture
 from copulavb.model.queries import Queries
+from copulavb.model.queries.questions import numbers
 from copulavb.model.scale import Scale
 from copulavb.model.vine import Edge
 
@@ -30,7 +33,11 @@ class Known(Queries):
 
     def _rows(self, X):
         names = list(getattr(self, "feature_names_in_", []))
-        return np.array(X[names] if hasattr(X, "columns") else X, dtype=float)
+        return (
+            np.array([numbers("X", X[name], gaps=True) for name in names]).T
+            if hasattr(X, "columns")
+            else np.array(X, dtype=float)
+        )
 
     def _rng(self, random_state=None):
         return np.random.default_rng(random_state or 0)
@@ -55,7 +62,7 @@ def chain(trees, margins=None, centre=0.0, scale=1.0):
         for pair, (family, reflected, dependence) in zip(pairs, tree, strict=True):
             edges.append(Edge(*pair, family, reflected))
             parameters += [dependence, 0.2]
-        pairs = [(left, right + 1) for left, right in zip(own, own[1:], strict=False)]
+        pairs = [(left, right + 1) for left, right in pairwise(own)]
     own = np.zeros((width, 4))
     own[:, 0], own[:, 1], own[:, 2:] = centre, np.log(scale), (0.3, -0.5)
     form = ClusterForm(tuple(margins or ["normal"] * width), tuple(edges))
@@ -105,3 +112,33 @@ def simulate(cluster, rows, seed=0):
     u = np.random.default_rng(seed).uniform(size=(rows, cluster.columns))
     z = stats.norm.ppf(vinecop(cluster).inverse_rosenblatt(u))
     return cluster.margins[:, 0] + np.exp(cluster.margins[:, 1]) * z
+
+
+def chain_probability(cluster, ranges, step=0.04):
+    """Of a one-tree chain with standard margins, by quadrature on pyvinecopulib's h-functions.
+
+    The ranges' ends must be multiples of the step.
+    """
+    ends = np.arange(-round(6.4 / step), round(6.4 / step) + 1) * step
+    middles, u = ends[:-1] + step / 2, stats.norm.cdf(ends)
+    pairs = np.stack(np.meshgrid(stats.norm.cdf(middles), u, indexing="ij"), -1).reshape(-1, 2)
+    mass = np.diff(u)
+    for j in range(cluster.columns):
+        if j:
+            below = bicop(cluster.vine.copulas[j - 1]).hfunc1(pairs)
+            mass = mass @ np.diff(below.reshape(len(middles), -1))
+        low, high = ranges.get(j, (None, None))
+        mass *= (middles > (-9 if low is None else low)) & (middles < (9 if high is None else high))
+    return mass.sum()
+
+
+def scattered(*clusters, count=32, spread=0.03, seed=0):
+    """Antithetic draws around these clusters, as a posterior gives them."""
+    rng, mixtures = np.random.default_rng(seed), []
+    for _ in range(count // 2):
+        moves = [rng.normal(0, spread, len(cluster.parameters)) for cluster in clusters]
+        for sign in (1, -1):
+            pairs = zip(clusters, moves, strict=True)
+            moved = [Cluster(each.form, each.parameters + sign * move) for each, move in pairs]
+            mixtures.append(mixture(*moved, stray=1e-4))
+    return mixtures

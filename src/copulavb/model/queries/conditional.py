@@ -7,12 +7,12 @@ from scipy.special import expit, ndtri, ndtri_exp
 
 from copulavb.model.column import Cells
 from copulavb.model.distribution import Distribution
-from copulavb.model.queries.masses import TOLERANCE, masses
+from copulavb.model.queries.masses import Accuracy, masses
 from copulavb.numerics.inverting import invert
 
 _FARTHEST = 4.93  # the place of 1e30, where margins end
-_LAST_STEP = 0.05  # of the tolerance: a miss that one secant step removes
-_ROUGH = 0.05  # the numerical error of a first guess
+_LAST_STEP = 0.02  # of the tolerance: a miss that one secant step removes
+_FINE, _ROUGH = Accuracy(0.005, 512), Accuracy(0.1, 32)  # of an answer, and of a first guess
 
 
 def _tail(cells: Cells, column: int, y: np.ndarray, upper: np.ndarray | bool) -> Cells:
@@ -43,7 +43,7 @@ def cdf(
         owners, y, places = _distinct(owners[finite], y[finite])
         given = cells.take(owners)
         below, above = (
-            masses(distribution, _tail(given, column, y, up)).total for up in (False, True)
+            masses(distribution, _tail(given, column, y, up), _FINE).total for up in (False, True)
         )
         result[finite] = _never_falling(expit(below - above), owners, y)[places]
     return result
@@ -55,18 +55,18 @@ def _solve(
     column: int,
     targets: np.ndarray,
     start: tuple[np.ndarray, np.ndarray],
-    tolerance: float,
+    accuracy: Accuracy,
 ) -> tuple[np.ndarray, np.ndarray]:
     """By secants, where the CDF has these normal scores, and its slopes there; `start` is a guess.
 
     A place t stands for the value sinh(sinh(t)), so that a few halvings cross any tail.
     """
-    whole, upper = masses(distribution, given, tolerance).total, targets > 0
+    whole, upper = masses(distribution, given, accuracy).total, targets > 0
     places, slopes, misses = np.full(len(targets), np.nan), start[1].copy(), np.zeros(len(targets))
 
     def score(t: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         tail = _tail(given.take(rows), column, np.sinh(np.sinh(t)), upper[rows])
-        _, log_mass, error = masses(distribution, tail, tolerance)
+        _, log_mass, error = masses(distribution, tail, accuracy)
         scores = ndtri_exp(np.minimum(log_mass - whole[rows], -1e-12))
         miss = np.where(upper[rows], -scores, scores) - targets[rows]
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -74,12 +74,12 @@ def _solve(
         slopes[rows] = np.where((secant > 0) & (secant < np.inf), secant, slopes[rows])
         places[rows], misses[rows] = t, miss
         # Within the numerical error, or one last step from it, there is no more to find.
-        near = np.abs(miss) < _LAST_STEP * tolerance + error / (1 + np.abs(targets[rows]))
+        near = np.abs(miss) < _LAST_STEP * accuracy.tolerance + error / (1 + np.abs(targets[rows]))
         return targets[rows] + np.where(near, 0.0, miss), slopes[rows]
 
     limit = np.full(len(targets), _FARTHEST)
     invert(score, targets, start[0], -limit, limit)
-    return places - (misses / slopes).clip(-tolerance, tolerance), slopes
+    return places - (misses / slopes).clip(-accuracy.tolerance, accuracy.tolerance), slopes
 
 
 def quantile(
@@ -90,5 +90,5 @@ def quantile(
     given, targets = cells.take(owners), ndtri(p)
     first = replace(distribution, mixtures=distribution.mixtures[:1])
     guess = _solve(first, given, column, targets, (np.zeros(len(p)), np.ones(len(p))), _ROUGH)
-    t = _solve(distribution, given, column, targets, guess, TOLERANCE)[0]
+    t = _solve(distribution, given, column, targets, guess, _FINE)[0]
     return _never_falling(np.sinh(np.sinh(t)), owners, p)[places]

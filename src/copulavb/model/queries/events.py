@@ -12,11 +12,13 @@ from scipy.special import ndtr, ndtri_exp, stdtrit
 from copulavb.model.column import Cells
 from copulavb.model.distribution import Distribution
 from copulavb.model.mixture import log_sum
-from copulavb.model.queries.masses import TOLERANCE, log_priors, masses
+from copulavb.model.queries.masses import Accuracy, log_priors, masses
 
+_TOLERANCE = 0.004  # a relative standard error, so that 2% is five of them
+_PARTICLES = 4096
 _NEVER = -1e300  # a log-mass
 _NOISE = 0.25  # of the draws' spread: numerical error that widens an interval by 3% at most
-_FINEST = TOLERANCE / 16
+_FINEST = _TOLERANCE / 16
 
 
 def _within(box: np.ndarray, column: int, low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -70,7 +72,9 @@ def _log_masses(
     each, errors = np.full((len(sizes), len(wanted)), _NEVER), np.zeros(len(wanted))
     for box in boxes:
         if (own := wanted & _possible(box)).any():
-            found = masses(distribution, Cells.between(*box[:, :, own]), tolerance)
+            found = masses(
+                distribution, Cells.between(*box[:, :, own]), Accuracy(tolerance, _PARTICLES)
+            )
             terms = np.logaddexp.reduceat((found.terms + priors)[:-1], np.cumsum(sizes) - sizes)
             terms = np.logaddexp(terms, strays + found.terms[-1])
             each[:, own] = np.logaddexp(each[:, own], terms)
@@ -79,7 +83,7 @@ def _log_masses(
 
 
 def _rarer_side(
-    distribution: Distribution, event: Event, tolerance: float = TOLERANCE
+    distribution: Distribution, event: Event, tolerance: float = _TOLERANCE
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each mixture's log-masses of the event or, if that is rarer, its opposite; and of the given.
 
@@ -106,7 +110,7 @@ def interval(draws: Distribution, event: Event, level: float) -> np.ndarray:
 
     Antithetic pairs fix the mean, and leave the spread one degree of freedom each.
     """
-    count, tolerance = len(draws.mixtures), TOLERANCE
+    count, tolerance = len(draws.mixtures), _TOLERANCE
     while True:
         part, whole, opposite, error = _rarer_side(draws, event, tolerance)
         log_shares = (part - whole).clip(-700, -1e-12)

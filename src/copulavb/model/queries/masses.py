@@ -8,15 +8,25 @@ from copulavb.model.cluster import Cluster
 from copulavb.model.column import Cells
 from copulavb.model.distribution import Distribution
 from copulavb.model.mixture import log_sum
-from copulavb.model.queries.walk import MOST_VALUES, Walk, log_normal, nodes, widened
+from copulavb.model.queries.walk import (
+    MOST_VALUES,
+    Walk,
+    effective_count,
+    log_normal,
+    nodes,
+    widened,
+)
 
-TOLERANCE = 0.004  # a relative standard error, so that 2% is five of them
-_FIRST_PARTICLES = 2.0  # over the tolerance: for a row and cluster, shared among the mixtures
 _FEWEST_PARTICLES = 16
 _MOST_PARTICLES = 2**20  # likewise shared
 _SETTLED = 0.25  # of the particles in use, or this many...
 _SETTLED_COUNT = 8
-_MOST_DOUBT = 30.0  # nats
+_GLANCE_DOUBT, _MOST_DOUBT = 8.0, 30.0  # nats
+
+
+class Accuracy(NamedTuple):
+    tolerance: float  # the relative standard error at which work stops
+    particles: int  # to start with: a power of two for a row and cluster, shared among mixtures
 
 
 class Masses(NamedTuple):
@@ -31,13 +41,16 @@ class _Integral:
     def __init__(self, cluster: Cluster, cells: Cells, turn: int, count: int) -> None:
         self.walk, self.turn = Walk(cluster, cells), turn
         rows, dimensions = len(cells), self.walk.dimensions
-        self.counts = np.full(rows, count // 2)
+        self.counts, self.log_error = np.full(rows, count // 2), np.full(rows, -np.inf)
         self.centres, self.spreads = np.zeros((dimensions, rows)), np.ones((dimensions, rows))
-        self.log_mass, self.log_error = np.empty(rows), np.full(rows, -np.inf)
-        if dimensions:
+        if dimensions and not self.walk.has_points:
+            self.log_mass = np.empty(rows)
             self.refine(np.arange(rows))
-        else:
-            self.log_mass = self.walk.run(np.arange(rows), 1, np.empty((0, rows)))[0]
+            return
+        # Points often rule a cluster out, which a glance is enough to show.
+        self.log_mass, spread = self.walk.glance()
+        if dimensions:
+            self.log_error = self.log_mass + np.minimum(_GLANCE_DOUBT + 3 * spread, 2 * _MOST_DOUBT)
 
     def refine(self, rows: np.ndarray) -> None:
         """Estimate these rows again, with twice the particles."""
@@ -49,7 +62,7 @@ class _Integral:
                 self._estimate(own[start : start + step], count)
 
     def _estimate(self, rows: np.ndarray, count: int) -> None:
-        x, log_proposal = widened(nodes(count, self.walk.dimensions, self.turn))
+        x, log_proposal = widened(nodes(count, self.walk.dimensions, self.turn + 1000 * count))
         centres, spreads = self.centres[:, rows, None], self.spreads[:, rows, None]
         positions, wide = centres + spreads * x[:, None], self.walk.is_wide(rows)
         ratios = log_normal(positions) + np.log(spreads) - log_proposal[:, None]
@@ -64,7 +77,7 @@ class _Integral:
         self.log_mass[rows] = peak + np.log(runs.mean(axis=1))
         self.log_error[rows] = peak + np.log(error + 1e-300)
         # Where a few particles carry the weight, most of the mass may not have been found yet.
-        lost = _effective(weights) < min(_SETTLED * count, _SETTLED_COUNT)
+        lost = effective_count(weights) < min(_SETTLED * count, _SETTLED_COUNT)
         self.log_error[rows[lost]] += walked[lost].std(axis=1).clip(0, _MOST_DOUBT)
         self._learn(rows, x, weights)
 
@@ -72,21 +85,16 @@ class _Integral:
         """Move the proposal towards the weighted particles, as far as they are more than noise."""
         wanted = min(weights.shape[1] / 4, 8 + 4 * len(x))
         for _ in range(8):
-            few = _effective(weights) < wanted
+            few = effective_count(weights) < wanted
             if not few.any():
                 break
             weights[few] = np.sqrt(weights[few])
-        size, weights = _effective(weights), weights / weights.sum(axis=1, keepdims=True)
+        size, weights = effective_count(weights), weights / weights.sum(axis=1, keepdims=True)
         mean = x @ weights.T
         variance = (x * x) @ weights.T - mean * mean
         log_spread = 0.5 * np.log(np.maximum(variance, 0.25))
         self.centres[:, rows] += self.spreads[:, rows] * _shrunk(mean, 1 / size)
         self.spreads[:, rows] *= np.exp(_shrunk(log_spread, 2 / size))
-
-
-def _effective(weights: np.ndarray) -> np.ndarray:
-    """How many equal weights each row's are worth."""
-    return weights.sum(axis=1) ** 2 / np.einsum("rp,rp->r", weights, weights)
 
 
 def _shrunk(estimate: np.ndarray, variance: np.ndarray) -> np.ndarray:
@@ -99,18 +107,17 @@ def log_priors(distribution: Distribution) -> np.ndarray:
         return np.log(distribution.components[1])[:, None]
 
 
-def masses(distribution: Distribution, cells: Cells, tolerance: float = TOLERANCE) -> Masses:
+def masses(distribution: Distribution, cells: Cells, accuracy: Accuracy) -> Masses:
     """Of each row: a density in its points, and a mass over its intervals."""
     clusters, mixtures = distribution.components[0], len(distribution.mixtures)
     step = max(MOST_VALUES // (len(cells.ends) * max(len(clusters), len(cells.ends))), 1)
     if len(cells) > step:
         starts = range(0, len(cells), step)
-        parts = [masses(distribution, cells.take(slice(at, at + step)), tolerance) for at in starts]
+        parts = [masses(distribution, cells.take(slice(at, at + step)), accuracy) for at in starts]
         return Masses(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
 
     share = 1 << (mixtures - 1).bit_length()
-    first = 1 << int(_FIRST_PARTICLES / max(tolerance, TOLERANCE)).bit_length()
-    count = max(first // share, _FEWEST_PARTICLES)
+    tolerance, count = accuracy.tolerance, max(accuracy.particles // share, _FEWEST_PARTICLES)
     integrals = [_Integral(cluster, cells, turn, count) for turn, cluster in enumerate(clusters)]
     weights = log_priors(distribution)
     while True:
@@ -123,7 +130,11 @@ def masses(distribution: Distribution, cells: Cells, tolerance: float = TOLERANC
         counts = np.array([integral.counts for integral in integrals])
         # Work goes where it removes the most variance, while the rest would still be too much.
         open_ = variances * (counts * share < _MOST_PARTICLES)
-        gains = open_ / counts
+        # Each is held to be as noisy as the others: refining only those that look noisy would
+        # keep the ones that missed their large weights, and so err low.
+        squares = np.exp(2 * (terms + weights - total).clip(-100, 0)) * (open_ > 1e-80)
+        typical = (open_ * counts).sum(axis=0) / (squares.sum(axis=0) + 1e-80)
+        gains = np.maximum(open_, np.minimum(typical / counts, 1) * squares) / counts
         chosen = (gains > 0.1 * gains.max(axis=0)) | (open_ > tolerance**2)
         chosen &= open_.sum(axis=0) > tolerance**2
         if not chosen.any():

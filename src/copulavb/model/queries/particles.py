@@ -3,29 +3,26 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.special import ndtri
 
-from copulavb.model.cluster import Cluster
 from copulavb.model.column import Cells
 from copulavb.model.distribution import Distribution
-from copulavb.model.mixture import log_sum, normalised
+from copulavb.model.mixture import normalised
 from copulavb.model.queries.masses import log_priors
-from copulavb.model.queries.walk import MOST_VALUES, Walk, log_normal, nodes, widened
+from copulavb.model.queries.walk import (
+    MOST_VALUES,
+    Walk,
+    effective_count,
+    log_normal,
+    nodes,
+    widened,
+)
 
-_PILOT = 2  # particles that tell how much a component matters to a row
-_PARTICLES = 256  # for a row
+_PARTICLES, _MOST_PARTICLES = 256, 4096  # for a row
+_ENOUGH = 48  # effective particles: a median then adds under 1% to the mean absolute error
 _PARTICLES_PER_DRAW = 8  # so that draws seldom repeat
 
 # From a number of dimensions, and particles' places in their rows, to their uniforms.
 Uniforms = Callable[[int, np.ndarray], np.ndarray]
-
-
-def _pilot(cluster: Cluster, cells: Cells) -> np.ndarray:
-    walk = Walk(cluster, cells)
-    count = _PILOT if walk.dimensions else 1
-    positions = np.tile(ndtri((np.arange(count) + 0.5) / count), (walk.dimensions, len(cells)))
-    log_weights = walk.run(np.arange(len(cells)), count, positions)[0]
-    return log_sum(log_weights.reshape(-1, count).T) - np.log(count)
 
 
 def _particles(
@@ -38,19 +35,22 @@ def _particles(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`count` working values for each `wanted` column and row, and each row's weights."""
     clusters, rows = distribution.components[0], len(cells)
-    # The pilot is rough, so particles go by the square root of its shares.
-    shares = normalised(0.5 * (priors + [_pilot(cluster, cells) for cluster in clusters]))
+    # A glance is rough, so particles go by the square root of its shares.
+    shares = normalised(0.5 * (priors + [Walk(cluster, cells).glance()[0] for cluster in clusters]))
     offsets = uniforms(1, np.zeros(rows, dtype=np.intp)).clip(1e-6, 1 - 1e-6)
-    lasts = np.floor(count * shares.cumsum(axis=0) + offsets).astype(np.intp)
+    # Like clusters of different mixtures take adjacent places, which are evenly spread.
+    ranks = [k for mixture in distribution.mixtures for k in range(len(mixture.clusters))]
+    order = np.argsort([*ranks, len(ranks)], kind="stable")
+    lasts = np.floor(count * shares[order].cumsum(axis=0) + offsets).astype(np.intp)
     values, log_weights = np.zeros((len(wanted), rows, count)), np.empty((rows, count))
-    for k, counts in enumerate(np.diff(lasts, axis=0, prepend=0)):
+    for k, last, counts in zip(order, lasts, np.diff(lasts, axis=0, prepend=0), strict=True):
         used = np.flatnonzero(counts)
         if not len(used):
             continue
         walk, sizes = Walk(clusters[k], cells.take(used), draw_all=True), counts[used]
         owners = np.arange(len(used)).repeat(sizes)
-        places = np.arange(len(owners)) + (lasts[k, used] - sizes.cumsum())[owners]
-        positions, log_proposal = widened(uniforms(walk.dimensions, places))
+        places = np.arange(len(owners)) + (last[used] - sizes.cumsum())[owners]
+        positions, log_proposal = widened(uniforms(walk.dimensions, places), 0.0)
         walked, scores = walk.run(np.arange(len(used)), sizes, positions)
         walked += np.einsum("dp,dp->p", walk.is_wide(owners), log_normal(positions) - log_proposal)
         owners = used[owners]
@@ -67,35 +67,39 @@ def _batches(cells: Cells, count: int) -> Iterator[np.ndarray]:
     return (order[start : start + step] for start in range(0, len(cells), step))
 
 
-def medians(distribution: Distribution, cells: Cells, priors: np.ndarray) -> np.ndarray:
+def _weighted_medians(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    order, rows = values.argsort(axis=1), np.arange(len(values))
+    values, weights = (np.take_along_axis(part, order, axis=1) for part in (values, weights))
+    middles = weights.cumsum(axis=1) - weights / 2
+    after = (middles < 0.5).sum(axis=1).clip(1, values.shape[1] - 1)
+    low, high = middles[rows, after - 1], middles[rows, after]
+    share = ((0.5 - low) / np.maximum(high - low, 1e-300)).clip(0, 1)
+    return values[rows, after - 1] * (1 - share) + values[rows, after] * share
+
+
+def medians(
+    distribution: Distribution, cells: Cells, priors: np.ndarray, count: int = _PARTICLES
+) -> np.ndarray:
     """Each missing cell's conditional median, in working units, with a row for each column.
 
     `priors` holds the components' log-weights in each row.
     """
-    result = np.zeros(cells.missing.shape)
-    for rows in _batches(cells, _PARTICLES):
+    result, poor = np.zeros(cells.missing.shape), np.empty(len(cells), dtype=bool)
+    for rows in _batches(cells, count):
         part = cells.take(rows)
         values, weights = _particles(
             distribution,
             part,
             priors[:, rows],
             part.missing,
-            _PARTICLES,
-            lambda dimensions, places: nodes(_PARTICLES, dimensions, 0)[:, places],
+            count,
+            lambda dimensions, places: nodes(count, dimensions, 0)[:, places],
         )
         columns, owners = np.nonzero(part.missing)
-        order = values[columns, owners].argsort(axis=1)
-        ordered, own = (
-            values[columns[:, None], owners[:, None], order],
-            weights[owners[:, None], order],
-        )
-        middles, each = own.cumsum(axis=1) - own / 2, np.arange(len(owners))
-        after = (middles < 0.5).sum(axis=1).clip(1, _PARTICLES - 1)
-        low, high = middles[each, after - 1], middles[each, after]
-        share = ((0.5 - low) / np.maximum(high - low, 1e-300)).clip(0, 1)
-        result[columns, rows[owners]] = (
-            ordered[each, after - 1] * (1 - share) + ordered[each, after] * share
-        )
+        result[columns, rows[owners]] = _weighted_medians(values[columns, owners], weights[owners])
+        poor[rows] = effective_count(weights) < _ENOUGH
+    if poor.any() and count < _MOST_PARTICLES:
+        result[:, poor] = medians(distribution, cells.take(poor), priors[:, poor], 4 * count)
     return result
 
 

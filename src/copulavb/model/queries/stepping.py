@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from copulavb.numerics.cells import interval_share, oriented, score_inside
+from copulavb.numerics.cells import interval_share, oriented
 from copulavb.numerics.compiling import Pointer, at, compiled, subroutine
-from copulavb.numerics.elementary import clip, log, minus_log_normal_cdf, normal_tail
+from copulavb.numerics.elementary import clip, log, log_sum, minus_log_normal_cdf, normal_score, normal_tail
 from copulavb.numerics.layout import BLOCK, BY_Z1, EDGE_WIDTH, LARGEST_SCORE, VALUE
 from copulavb.numerics.links import rotation_signs
 from copulavb.numerics.vine import VINE_SPACE, _call, fill
@@ -43,7 +43,6 @@ ADDRESS, EDGE, REFLECTED, SIDE, GIVEN, OWN, OTHER = range(7)
     _SLOTS,
 ) = (VINE_SPACE + BLOCK * row for row in range(18))
 _ENDLESS = 25.0  # how far an infinite end lies beyond the other one
-_EDGE = 1e-15  # positions stay this far inside their cell
 _LAST_MISS = 1e-4  # one more Newton step squares it
 _MOST_STEPS = 30
 
@@ -150,13 +149,14 @@ def _weigh_intervals(work: Pointer) -> None:
 @subroutine
 def _draw(work: Pointer) -> None:
     """Replace the positions in _SCORE, which are normal scores, with innovations."""
+    for i in range(BLOCK):  # as a score, a position keeps its digits at both ends of the interval
+        position = -work[_SCORE + i] if work[_FROM + i] + work[_TO + i] > 0 else work[_SCORE + i]
+        beyond = work[_SHARE + i] * normal_tail(clip(position, -_ENDLESS, _ENDLESS))[0]
+        kept = 1.0 - work[_SHARE + i] + beyond if position < 0 else 1.0 - beyond
+        work[_DEPTH + i] -= log_sum(kept, 0.0 if position < 0 else (1.0 - kept) - beyond)
     for i in range(BLOCK):
-        tail = clip(normal_tail(work[_SCORE + i])[0], _EDGE, 1.0)
-        work[_SCORE + i] = tail if work[_SCORE + i] < 0 else 1.0 - tail
-    for i in range(BLOCK):
-        low, high = work[_FROM + i], work[_TO + i]
-        inside = score_inside(low, high, work[_DEPTH + i], work[_SHARE + i], work[_SCORE + i])
-        work[_SCORE + i] = clip(inside, low, high)
+        low, high, score = work[_FROM + i], work[_TO + i], normal_score(work[_DEPTH + i])
+        work[_SCORE + i] = clip(-score if low + high > 0 else score, low, high)
     for i in range(BLOCK):
         standard, point = work[_SCORE + i], work[_LOW + i] == work[_HIGH + i]
         innovation = work[_MEAN + i] + work[_SD + i] * standard

@@ -35,14 +35,19 @@ def nodes(count: int, dimensions: int, turn: int) -> np.ndarray:
     return (_sobol((count - 1).bit_length(), dimensions)[:, :count] + _shift(turn, dimensions)) % 1
 
 
-def widened(uniforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def widened(uniforms: np.ndarray, widening: float = 0.5) -> tuple[np.ndarray, np.ndarray]:
     """Logistic stand-ins for standard normal variables, and their log-densities.
 
     Their longer tails keep the weights bounded. The fewer the dimensions, the wider they can be.
     """
-    scale = 0.55 + 0.5 / len(uniforms)  # 0.55 gives unit variance
+    scale = 0.55 + widening / len(uniforms)  # 0.55 gives unit variance
     uniforms = uniforms.clip(1e-12, 1 - 1e-12)
     return scale * logit(uniforms), np.log(uniforms * (1 - uniforms) / scale)
+
+
+def effective_count(weights: np.ndarray) -> np.ndarray:
+    """How many equal weights each row's are worth."""
+    return weights.sum(axis=1) ** 2 / np.einsum("rp,rp->r", weights, weights)
 
 
 def log_normal(z: np.ndarray) -> np.ndarray:
@@ -109,6 +114,7 @@ class Walk:
         points = cells.values[0] == cells.values[-1]
         free, wide = cells.missing.all(axis=1), ~points.all(axis=1)
         ends = np.array([cells.values[0], cells.values[-1]])
+        self.has_points = bool(points.any())
         self._log_margins = np.zeros(len(cells))
         for j in np.flatnonzero(~free):
             for end in range(1 + wide[j]):
@@ -124,7 +130,7 @@ class Walk:
 
         low, high = ends[:, :, :: -(-len(cells) // _ROWS_THAT_ORDER)]
         log_masses = log_ndtr(np.minimum(high, -low)) + np.log((high - low).clip(1e-300, 1))
-        ranking = np.argsort(log_masses.mean(axis=1) + free, kind="stable")
+        ranking = np.argsort(np.where(wide, log_masses.mean(axis=1) + free, -np.inf), kind="stable")
         self.route = _route(
             cluster.form.edges,
             tuple(ranking.tolist()),
@@ -183,6 +189,15 @@ class Walk:
             log_weights,
         )
         return log_weights + self._log_margins[rows].repeat(counts), scores
+
+    def glance(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's log-mass from two particles, and half their gap; exact if none is drawn."""
+        rows = np.arange(len(self._log_margins))
+        if not self.dimensions:
+            return self.run(rows, 1, np.empty((0, len(rows))))[0], np.zeros(len(rows))
+        positions = np.tile([-1.0, 1.0], (self.dimensions, len(rows)))
+        first, second = self.run(rows, 2, positions)[0].reshape(-1, 2).T
+        return np.logaddexp(first, second) - np.log(2), np.abs(first - second) / 2
 
     def is_wide(self, rows: np.ndarray) -> np.ndarray:
         """For each dimension and row, whether the cell is an interval."""

@@ -16,6 +16,15 @@ rule all:
     default_target: True
     input:
         # The tables are committed, so only the fits show whether a fresh clone has work to do.
-        expand(FIT, method=study.methods, dataset=study.datasets),
+        [fits_of(batch) for batch in study.batches],
         RESULTS / "scores.csv",
         RESULTS / "report.html",
+
+
+rule rivals:
+    """Fit every method but CVB's. An edit to the estimator leaves these as they are."""
+    input:
+        [
+            fits_of(batch, without=study.methods_of(*CVB_MODELS))
+            for batch in study.batches
+        ],

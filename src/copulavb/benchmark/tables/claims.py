@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from copulavb.benchmark.results import Results, Series, clear_sign, paired
+from copulavb.benchmark.articles import OWN_MODEL, REPORTED, RIVALS
+from copulavb.benchmark.metrics.results import Results, Series, clear_sign, paired
 from copulavb.benchmark.study import MEMORY_ROWS
-from copulavb.benchmark.tables.articles import OWN_MODEL, REPORTED, RIVALS
 from copulavb.benchmark.tables.table import Cell, Table, texts
 
 HOLDS, SMALLER, FAILS, OPEN = VERDICTS = "holds", "holds, by less", "does not hold", "inconclusive"
@@ -103,7 +103,7 @@ def claims_table(results: Results, memory: Mapping[str, float]) -> Table:
     rows.sort(key=lambda row: row[0].text)
     header = ["article", "data", "claim", "rival", "reported"]
     header += [name for model in MODELS for name in (model, f"verdict, {model}")]
-    return Table("claims", "The articles' claims", _CAPTION, header, 4, rows)
+    return Table("claims", "The articles' claims", _CAPTION, header, 5, rows)
 
 
 def _table_claims(results: Results) -> Iterator[Claim]:

@@ -1,0 +1,20 @@
+"""All that a fit leaves behind, and that a model file holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from copulavb.model.distribution import Distribution
+from copulavb.model.labeller import Labeller
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    best: Distribution  # one mixture, at its posterior mean, which the tables describe
+    predictive: Distribution  # behind densities, samples and every query
+    draws: Distribution  # from the posterior, behind intervals
+    labeller: Labeller
+    tau_intervals: np.ndarray  # for each cluster and two columns, of the Gaussian vine's tau
+    # Only version 1 files have these: another distribution to score rows with, and empty clusters.
+    scoring: Distribution | None = None
+    spare: int = 0

@@ -107,7 +107,7 @@ def test_a_backtest_counts_by_the_textbook():
         (([0, 0],), "not all zero"),
         (([1, np.nan],), "NaN"),
         (([1, 1], 99), "level must be"),
-        (([1, 1], 0.99, np.zeros((5, 2)), [2, 2]), "add up to the 5 rows"),
+        (([1, 1], 0.99, np.zeros((5, 2)), [2, 2]), "add up to 4, but X has 5"),
     ],
 )
 def test_bad_arguments_are_refused(arguments, message):

@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, xlogy
 
+from copulavb.model.chain import sequence_starts
 from copulavb.model.column import Cells
 from copulavb.model.distribution import slices
 from copulavb.model.queries.losses import Losses
 from copulavb.model.queries.questions import Reader, check_lengths, check_level, numbers
-from copulavb.model.queries.regimes import row_weights
+from copulavb.model.queries.regimes import has_memory, row_weights
 
 __all__ = ["Backtest", "backtest", "expected_shortfall", "value_at_risk"]
 
@@ -49,7 +50,7 @@ def _measure(
     holdings, level, distribution = _holdings(model, weights), check_level(level), model._fitted()
     rows = None if X is None else model._rows(X)
     losses = Losses(distribution, holdings)
-    if rows is None or distribution.mixtures[0].transitions is None:
+    if rows is None or not has_memory(distribution):
         answer = float(measure(losses, distribution.components[1][:, None], level)[0])
         return answer if rows is None else np.full(len(rows), answer)
     cells = Cells.read(distribution.columns, rows)[0]
@@ -117,7 +118,7 @@ def backtest(
     breached = excess > 1e-12 * np.abs(limits)
     total, breaches = int(known.sum()), int(breached.sum())
 
-    paired = known[:-1] & known[1:] & ~check_lengths(lengths, len(rows))[1:]
+    paired = known[:-1] & known[1:] & ~sequence_starts(check_lengths(lengths, len(rows)))[1:]
     moves = np.bincount((2 * breached[:-1] + breached[1:])[paired], minlength=4).reshape(2, 2)
     unrelated = np.outer(moves.sum(axis=1), moves.sum(axis=0)) / max(moves.sum(), 1)
     return Backtest(

@@ -41,7 +41,7 @@ def slot(work: Pointer, number: int) -> Pointer:
 
 
 @subroutine
-def _call(
+def call_copula(
     address: int,
     edge: Pointer,
     first: Pointer,
@@ -104,7 +104,7 @@ def add_vine(
         signs = rotation_signs(lines[e, REFLECTED] > 0, edge[0])
         first, second = slot(work, lines[e, INPUTS]), slot(work, lines[e, INPUTS + 1])
         direction = signs[0] * signs[1]
-        _call(lines[e, KERNEL], edge, first, second, signs, work)
+        call_copula(lines[e, KERNEL], edge, first, second, signs, work)
         _add_scaled(at(work, VALUE), 1.0, total)
         if gradient:
             _add_scaled(at(work, BY_Z1), signs[0], at(first, PULL))
@@ -115,7 +115,7 @@ def add_vine(
         for side in range(2):
             if lines[e, WANTED] >> side & 1:
                 out = slot(work, columns + 2 * e + side)
-                _call(lines[e, CONDITIONAL], edge, first, second, signs, work)
+                call_copula(lines[e, CONDITIONAL], edge, first, second, signs, work)
                 _scale(at(work, VALUE), signs[0], out)
                 fill(0.0, at(out, PULL))
                 _scale(at(work, BY_Z1), 1.0, at(out, _BY_OWN))
@@ -149,6 +149,6 @@ def fill_pair(
         count = min(BLOCK, rows.shape[1] - start)
         for i in range(BLOCK):
             first[i], second[i] = rows[0, start + i % count], rows[1, start + i % count]
-        _call(address, at(edge, 0), first, second, signs, at(work, 0))
+        call_copula(address, at(edge, 0), first, second, signs, at(work, 0))
         for i in range(count):
             rows[0, start + i], rows[1, start + i] = work[VALUE + i], work[BY_Z1 + i]

@@ -64,7 +64,7 @@ class Event:
 def _log_masses(
     distribution: Distribution, boxes: list[np.ndarray], wanted: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each mixture's log-mass over the boxes in the wanted queries, and the mean's relative error."""
+    """Each mixture's log-mass over the boxes in the wanted queries, and their relative error."""
     sizes = [len(mixture.clusters) for mixture in distribution.mixtures]
     priors = log_priors(distribution) + np.log(len(sizes))
     with np.errstate(divide="ignore"):

@@ -67,7 +67,7 @@ class Queries:
     def _conditions(
         self, given: Any, given_column: Any, column: Any
     ) -> tuple[int, Cells, np.ndarray]:
-        """The column asked about, the distinct rows given, and each given row's place among them."""
+        """The column asked about, the distinct given rows, and each row's place among them."""
         target, rows, shape = Reader.of(self).given_rows(given, given_column, column)
         keys = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
         _, firsts, owners = np.unique(keys, return_index=True, return_inverse=True)

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from copulavb.model.chain import sequence_starts
 from copulavb.model.column import Column
 from copulavb.model.queries.events import Event
 
@@ -26,18 +25,24 @@ def numbers(name: str, values: Any, gaps: bool = False) -> np.ndarray:
     return result
 
 
-def check_count(name: str, value: Any) -> int:
-    if not isinstance(value, int | np.integer) or isinstance(value, bool) or value < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
+def check_count(name: str, value: Any, most: int | None = None, other: str = "") -> int:
+    if (
+        not isinstance(value, Integral)
+        or isinstance(value, bool)
+        or not 1 <= int(value) <= (most or np.inf)
+    ):
+        span = f"from 1 to {most}" if most else "of at least 1"
+        raise ValueError(f"{name} must be {other}a whole number {span}, not {value!r}.")
     return int(value)
 
 
 def check_lengths(lengths: Any, rows: int) -> np.ndarray:
-    """For each row, whether it starts a sequence."""
-    sizes = np.atleast_1d(rows if lengths is None else lengths)
-    if sizes.dtype.kind not in "iu" or sizes.ndim > 1 or (sizes < 1).any() or sizes.sum() != rows:
-        raise ValueError(f"lengths must be positive whole numbers that add up to the {rows} rows.")
-    return sequence_starts(sizes)
+    if lengths is None:
+        return np.array([rows])
+    lengths = np.array([check_count("Each of lengths", length) for length in np.ravel(lengths)])
+    if lengths.sum() != rows:
+        raise ValueError(f"lengths add up to {lengths.sum()}, but X has {rows} rows.")
+    return lengths
 
 
 def check_level(level: Any) -> float:
@@ -141,7 +146,7 @@ class Reader:
         )
         if how == "any" and two_sided > _MOST_TWO_SIDED:
             raise ValueError(
-                f"With how='any', at most {_MOST_TWO_SIDED} ranges may have two ends, not {two_sided}."
+                f"how='any' takes at most {_MOST_TWO_SIDED} ranges with two ends, not {two_sided}."
             )
         stated = self.by_position("given", {} if given is None else given)
         conditions = {j: self._condition(j, value) for j, value in stated.items()}

@@ -5,10 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from copulavb.model.chain import Passage
+from copulavb.model.chain import Passage, sequence_starts
 from copulavb.model.column import Cells
 from copulavb.model.distribution import Distribution
 from copulavb.model.queries.questions import check_lengths
+
+
+def has_memory(distribution: Distribution) -> bool:
+    return any(mixture.transitions is not None for mixture in distribution.mixtures)
 
 
 def row_weights(
@@ -16,10 +20,10 @@ def row_weights(
 ) -> np.ndarray:
     """The components' weights in each row, from the state probabilities that `view` picks."""
     mixtures = distribution.mixtures
-    if mixtures[0].transitions is None:
+    if not has_memory(distribution):
         fixed = distribution.components[1]
         return np.broadcast_to(fixed[:, None], (len(fixed), len(cells)))
-    starts = check_lengths(lengths, len(cells))
+    starts = sequence_starts(check_lengths(lengths, len(cells)))
     background, weights = distribution.background.log_density(cells), []
     for mixture in mixtures:
         states = view(mixture.passage(cells, background, starts))

@@ -11,10 +11,17 @@ import numpy as np
 
 from copulavb.numerics.cells import interval_share, oriented
 from copulavb.numerics.compiling import Pointer, at, compiled, subroutine
-from copulavb.numerics.elementary import clip, log, log_sum, minus_log_normal_cdf, normal_score, normal_tail
+from copulavb.numerics.elementary import (
+    clip,
+    log,
+    log_sum,
+    minus_log_normal_cdf,
+    normal_score,
+    normal_tail,
+)
 from copulavb.numerics.layout import BLOCK, BY_Z1, EDGE_WIDTH, LARGEST_SCORE, VALUE
 from copulavb.numerics.links import rotation_signs
-from copulavb.numerics.vine import VINE_SPACE, _call, fill
+from copulavb.numerics.vine import VINE_SPACE, call_copula, fill
 
 # A step: its column's slot, its run of links, and its row of positions (-1 if it is not drawn).
 COLUMN, FIRST, LAST, DRAWN = range(4)
@@ -59,7 +66,7 @@ def _condition(
     edge = at(edges, link[EDGE] * EDGE_WIDTH)
     signs = rotation_signs(link[REFLECTED] > 0, edge[0])
     signs = (signs[1], signs[0]) if side else signs
-    _call(link[ADDRESS], edge, own, given, signs, work)
+    call_copula(link[ADDRESS], edge, own, given, signs, work)
     for i in range(BLOCK):
         work[VALUE + i] *= signs[0]
 

@@ -7,6 +7,8 @@ from copulavb.diagnostics.plots import (
     plot_evidence,
     plot_flatness,
     plot_joint_extremes,
+    plot_pairs,
+    plot_regimes,
 )
 
 __all__ = [
@@ -16,4 +18,6 @@ __all__ = [
     "plot_evidence",
     "plot_flatness",
     "plot_joint_extremes",
+    "plot_pairs",
+    "plot_regimes",
 ]

@@ -2,104 +2,121 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from copulavb.diagnostics.rows import LEVEL, blocks, model_rows
-
-if TYPE_CHECKING:
-    from copulavb.estimator import CopulaVB
+from copulavb.diagnostics.counts import LEVEL, beyond, blocks, observed_share, tail_cuts
+from copulavb.diagnostics.dependence import complete_pair
+from copulavb.diagnostics.rows import Column, Model, is_chain, model_rows, pair_positions
 
 CORNERS = tuple(product(("lower", "upper"), repeat=2))
 
 
+def checked_corner(tails: Sequence[str]) -> tuple[str, ...]:
+    if tuple(tails) not in CORNERS:
+        raise ValueError(f'tails must be two of "lower" and "upper", not {tails!r}.')
+    return tuple(tails)
+
+
+def tail_event(column: int, threshold: Any, tail: str) -> dict[int, Any]:
+    return {column: (None, threshold) if tail == "lower" else (threshold, None)}
+
+
 def joint_extreme(
-    model: "CopulaVB",
+    model: Model,
     thresholds: Sequence[float],
     tails: Sequence[str] = ("lower", "lower"),
     X: Any = None,
+    columns: Sequence[Column] = (0, 1),
+    sample_weight: Any = None,
 ) -> dict[str, Any]:
-    """How often both columns are beyond their thresholds; with `X`, also as counted there.
+    """How often two columns are both beyond their thresholds; with `X`, also as counted there.
 
     `joint` is a share of all rows. `model` and `observed` are shares of the rows whose first
-    column is beyond its threshold, each with a 90% interval.
+    column is beyond its threshold, and `unrelated` is what they would be with no link.
     """
-    a, b = map(float, thresholds)
-    tails = tuple(tails)
-    low, high = model.tail_interval((a, b), tails=tails, level=LEVEL)
-    result = {
-        "tail_1": tails[0],
-        "tail_2": tails[1],
-        "threshold_1": a,
-        "threshold_2": b,
-        "joint": float(model.predictive_.joint_tail((a, b), tails)),
-        "model": model.tail_probability((a, b), tails=tails),
-        "model_low": low,
-        "model_high": high,
-    }
-    if X is not None:
-        rows = model_rows(model, X)
-        first, second = (
-            column < threshold if tail == "lower" else column > threshold
-            for column, threshold, tail in zip(rows.T, (a, b), tails, strict=True)
-        )
-        result |= _observed(first, first & second)
-    return result
+    pair = pair_positions(model, columns)
+    found = _modelled(model, pair, np.array([thresholds], float), checked_corner(tails))
+    found = found.to_dict("records")[0]
+    first, second = map(tail_event, pair, thresholds, tails)
+    low, high = model.probability_interval(first | second, level=LEVEL)
+    found |= {"joint_low": low, "joint_high": high}
+    if X is None:
+        return found | {"unrelated": model.probability(second)}
+    both = complete_pair(model_rows(model, X, sample_weight), pair)
+    return found | _observed(both, blocks(both, is_chain(model)), thresholds, tails)
 
 
 def joint_extremes(
-    model: "CopulaVB",
+    model: Model,
     X: Any,
     levels: Sequence[float] = (0.1, 0.05, 0.01),
     corners: Sequence[Sequence[str]] = CORNERS,
+    columns: Sequence[Column] = (0, 1),
+    sample_weight: Any = None,
 ) -> pd.DataFrame:
     """`joint_extreme` in each corner, with the thresholds that cut each level off each column."""
-    rows = model_rows(model, X)
-    shares = np.asarray(levels, dtype=float)
-    cuts = {"lower": _cuts(rows, shares), "upper": -_cuts(-rows, shares)}
-    return pd.DataFrame(
-        {"level": level}
-        | joint_extreme(model, (cuts[tails[0]][i, 0], cuts[tails[1]][i, 1]), tails, rows)
-        for tails in corners
-        for i, level in enumerate(levels)
-    )
+    pair = pair_positions(model, columns)
+    both = complete_pair(model_rows(model, X, sample_weight), pair)
+    block, shares = blocks(both, is_chain(model)), np.asarray(levels, dtype=float)
+    tables = []
+    for tails in map(checked_corner, corners):
+        tables.append(
+            corner_table(model, pair, both, block, corner_cuts(both, shares, tails), tails)
+        )
+        tables[-1].insert(0, "level", shares)
+    return pd.concat(tables, ignore_index=True)
 
 
-def _cuts(rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    return np.column_stack([cuts_between(np.sort(column), shares) for column in rows.T])
+def corner_cuts(both: np.ndarray, shares: np.ndarray, tails: Sequence[str]) -> np.ndarray:
+    """A pair of thresholds for each share."""
+    return np.column_stack([tail_cuts(x, shares, t) for x, t in zip(both.T, tails, strict=True)])
 
 
-def cuts_between(ordered: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Quantiles of sorted values, moved to halfway between two distinct ones.
+def corner_table(
+    model: Model,
+    pair: Sequence[int],
+    both: np.ndarray,
+    block: np.ndarray,
+    cuts: np.ndarray,
+    tails: Sequence[str],
+) -> pd.DataFrame:
+    observed = pd.DataFrame(_observed(both, block, thresholds, tails) for thresholds in cuts)
+    return _modelled(model, pair, cuts, tails).join(observed)
 
-    A continuous model and rounded data then agree on which side of a cut a value lies.
-    """
-    below = ordered[np.maximum(np.round(shares * len(ordered)).astype(int) - 1, 0)]
-    above = np.searchsorted(ordered, below, side="right")
-    above = np.where(above < len(ordered), above, np.searchsorted(ordered, below))
-    return ordered[above - 1] / 2 + ordered[above] / 2
+
+def _modelled(
+    model: Model, pair: Sequence[int], cuts: np.ndarray, tails: Sequence[str]
+) -> pd.DataFrame:
+    first, second = map(tail_event, pair, cuts.T, tails)
+    low, high = model.probability_interval(second, given=first, level=LEVEL)
+    chance = model.probability(second, given=first)
+    columns = {
+        "tail_1": tails[0],
+        "tail_2": tails[1],
+        "threshold_1": cuts[:, 0],
+        "threshold_2": cuts[:, 1],
+        "joint": chance * model.probability(first),
+        "model": chance,
+        "model_low": low,
+        "model_high": high,
+    }
+    return pd.DataFrame(columns)
 
 
-def _observed(given: np.ndarray, both: np.ndarray) -> dict[str, Any]:
-    """Counts, and Wilson's interval, widened where events come in runs of neighbouring rows."""
-    trials, hits = int(given.sum()), int(both.sum())
-    share = low = high = np.nan
-    if trials:
-        share, effective = hits / trials, float(trials)
-        if 0 < hits < trials:
-            residuals = np.bincount(blocks(len(given))[given], both[given] - share)
-            effective /= max(float(residuals @ residuals) / (trials * share * (1 - share)), 1.0)
-        pull = special.ndtri(0.5 + LEVEL / 2) ** 2 / effective
-        reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-        low, high = np.clip((share + pull / 2 + np.array([-reach, reach])) / (1 + pull), 0, 1)
+def _observed(
+    both: np.ndarray, block: np.ndarray, thresholds: Sequence[float], tails: Sequence[str]
+) -> dict[str, Any]:
+    first, second = map(beyond, both.T, thresholds, tails)
+    share, low, high = observed_share(second, first, block)
     return {
-        "rows": len(given),
-        "rows_given": trials,
-        "rows_both": hits,
+        "unrelated": float(second.mean()),
+        "rows": len(both),
+        "rows_given": int(first.sum()),
+        "rows_both": int((first & second).sum()),
         "observed": share,
-        "observed_low": float(low),
-        "observed_high": float(high),
+        "observed_low": low,
+        "observed_high": high,
     }

@@ -1,53 +1,139 @@
 """The rows that diagnostics work on: the user's, samples of them, and simulated ones."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from copulavb.validation import check_rows
+Model = Any  # a fitted CopulaVB or CopulaHMM
+Column = int | str  # a position or a name
+Lengths = Sequence[int] | np.ndarray | None  # of the sequences in a series
 
-if TYPE_CHECKING:
-    from copulavb.estimator import CopulaVB
-
-LEVEL = 0.9  # of every interval
-_BLOCKS = 60
-
-
-def column_names(model: "CopulaVB") -> list[str]:
-    return list(getattr(model, "feature_names_in_", ("column 1", "column 2")))
+_MOST_REPEATED = 1_000_000
+_SERIES = 20  # simulated ones: each comes from a single posterior draw
 
 
-def model_rows(model: "CopulaVB", X: Any) -> np.ndarray:
+def is_chain(model: Model) -> bool:
+    return hasattr(model, "transmat_")
+
+
+def column_names(model: Model) -> list[str]:
+    unnamed = (f"column {j + 1}" for j in range(model.n_features_in_))
+    return list(getattr(model, "feature_names_in_", unnamed))
+
+
+def position(model: Model, column: Column) -> int:
+    names = column_names(model)
+    if column in names:
+        return names.index(str(column))
+    if isinstance(column, str) or column not in range(len(names)):
+        raise ValueError(f"The model has no column {column!r}. Its columns are {names}.")
+    return int(column)
+
+
+def pair_positions(model: Model, columns: Sequence[Column]) -> list[int]:
+    pair = [position(model, column) for column in columns]
+    if len(pair) != 2 or pair[0] == pair[1]:
+        raise ValueError(f"Name two different columns, not {list(columns)}.")
+    return pair
+
+
+def as_numbers(X: Any) -> np.ndarray:
+    return check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
+
+
+def model_rows(model: Model, X: Any, sample_weight: Any = None) -> np.ndarray:
     """X as checked numbers. A DataFrame's columns are matched to the model's by name."""
     check_is_fitted(model)
     if hasattr(X, "columns") and hasattr(model, "feature_names_in_"):
         if absent := [name for name in column_names(model) if name not in X.columns]:
             raise ValueError(f"X has no column {absent[0]!r}, which the model was fitted to.")
         X = X[column_names(model)]
-    return check_rows(X)
+    rows = as_numbers(X)
+    if rows.shape[1] != model.n_features_in_:
+        raise ValueError(f"X has {rows.shape[1]} columns, and the model {model.n_features_in_}.")
+    return rows if sample_weight is None else rows[repeats(sample_weight, len(rows))]
 
 
-def as_input(model: "CopulaVB", rows: np.ndarray) -> Any:
+def repeats(sample_weight: Any, count: int) -> np.ndarray:
+    """Row numbers in random order, each as often as its weight, or in proportion to it."""
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != (count,) or not (weights.min() >= 0 < weights.sum() < np.inf):
+        raise ValueError(f"sample_weight must be {count} finite numbers, none negative, not all 0.")
+    total = max(min(round(weights.sum()), _MOST_REPEATED), np.count_nonzero(weights))
+    marks = (np.arange(total) + 0.5) * (weights.sum() / total)
+    return np.random.default_rng(0).permutation(np.searchsorted(weights.cumsum(), marks))
+
+
+def as_input(model: Model, rows: np.ndarray) -> Any:
     """Rows with the names that the model expects, if it has any."""
     if hasattr(model, "feature_names_in_"):
         return pd.DataFrame(rows, columns=column_names(model), copy=False)
     return rows
 
 
-def subsample(rows: np.ndarray, most: int, seed: int) -> np.ndarray:
+def sequenced(model: Model, lengths: Lengths) -> dict[str, Any]:
+    """The keywords that tell a model where sequences end, if it has a use for that."""
+    return {"lengths": lengths} if is_chain(model) else {}
+
+
+def sequence_numbers(lengths: Lengths, count: int) -> np.ndarray:
+    """For each of `count` rows, the number of its sequence."""
+    lengths = [count] if lengths is None else lengths
+    if np.sum(lengths) != count:
+        raise ValueError(f"lengths add up to {np.sum(lengths)}, and there are {count} rows.")
+    return np.repeat(np.arange(len(lengths)), lengths)
+
+
+def memberships(model: Model, rows: np.ndarray, lengths: Lengths = None) -> np.ndarray:
+    return model.predict_proba(as_input(model, rows), **sequenced(model, lengths))
+
+
+def log_densities(model: Model, rows: np.ndarray, lengths: Lengths = None) -> np.ndarray:
+    return model.score_samples(as_input(model, rows), **sequenced(model, lengths))
+
+
+def subsample(rows: np.ndarray, most: int, seed: int = 0) -> np.ndarray:
     """Up to `most` random rows, in their order."""
     if len(rows) <= most:
         return rows
     return rows[np.sort(np.random.default_rng(seed).choice(len(rows), most, replace=False))]
 
 
-def blocks(count: int) -> np.ndarray:
-    """For each of `count` rows, the number of its run of neighbours."""
-    return np.arange(count) * min(_BLOCKS, count) // count
+def excerpt(
+    model: Model, count: int, most: int, lengths: Lengths = None, seed: int = 0
+) -> tuple[np.ndarray, Lengths]:
+    """The numbers of up to `most` rows that the model can judge alone, and their `lengths`.
+
+    They are random rows, or for a chain, evenly spaced stretches.
+    """
+    if count <= most or not is_chain(model):
+        return subsample(np.arange(count), most, seed), lengths if is_chain(model) else None
+    stretch = max(most // _SERIES, 1)
+    starts = np.linspace(0, count - stretch, most // stretch).astype(int)
+    kept = (starts[:, None] + np.arange(stretch)).ravel()
+    return kept, lengths_within(kept, sequence_numbers(lengths, count))
 
 
-def simulate(model: "CopulaVB", count: int, seed: int) -> np.ndarray:
-    """Rows from the posterior predictive, without strays."""
-    return model.predictive_.sample(count, np.random.default_rng([seed, 2]))[0]
+def lengths_within(kept: np.ndarray, sequences: np.ndarray) -> np.ndarray:
+    """The lengths of the unbroken sequences that some rows of a series form."""
+    broken = (np.diff(kept) > 1) | (np.diff(sequences[kept]) > 0)
+    return np.diff([0, *(np.flatnonzero(broken) + 1), len(kept)])
+
+
+def simulate(model: Model, count: int, seed: int = 0) -> tuple[np.ndarray, Lengths]:
+    """About `count` rows from the posterior predictive, and the lengths of their sequences."""
+    pieces = _SERIES if is_chain(model) else 1
+    # The model's own seed may have made the data, which must not come back as its simulation.
+    seeds = np.random.default_rng([seed, 2]).integers(2**31, size=pieces).tolist()
+    series = [np.asarray(model.sample(count // pieces, random_state=s)[0]) for s in seeds]
+    return np.concatenate(series, dtype=float), [count // pieces] * pieces
+
+
+def percentiles(rows: np.ndarray) -> np.ndarray:
+    """Each cell's mid-rank in its column, from 0 to 1."""
+    frame = pd.DataFrame(rows)
+    return ((frame.rank() - 0.5) / frame.count()).to_numpy()

@@ -1,61 +1,84 @@
-"""One self-contained page that explains a fit."""
+"""One self-contained page that explains a fit, or what a model makes of new rows."""
 
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
+import pandas as pd
 
 from copulavb import __version__
 from copulavb.diagnostics import wording
-from copulavb.diagnostics.defaults import REVIEW_BELOW
-from copulavb.diagnostics.plots import cluster_colour
-from copulavb.diagnostics.report.figures import draw_figures
-from copulavb.diagnostics.report.findings import gather_findings
-from copulavb.diagnostics.rows import column_names, model_rows
+from copulavb.diagnostics.defaults import ANOMALY_RATE, REVIEW_BELOW
+from copulavb.diagnostics.fit import MISFIT
+from copulavb.diagnostics.plots.drawing import cluster_colour
+from copulavb.diagnostics.report.figures import Figures
+from copulavb.diagnostics.report.findings import Findings
+from copulavb.diagnostics.rows import Column, Lengths, Model
 from copulavb.files.writing import whole
-
-if TYPE_CHECKING:
-    from copulavb.estimator import CopulaVB
 
 
 def write_report(
-    model: "CopulaVB",
+    model: Model,
     X: Any,
     path: str | PathLike[str],
     source: str = "",
     notes: Sequence[str] = (),
     review_below: float = REVIEW_BELOW,
+    *,
+    labels: pd.DataFrame | None = None,
+    anomaly_rate: float = ANOMALY_RATE,
+    target: Column | None = None,
+    times: Any = None,
+    lengths: Lengths = None,
+    sample_weight: Any = None,
+    others: Any = None,
+    pair: Sequence[Column] | None = None,
+    corner: Sequence[str] | None = None,
+    new_rows: bool = False,
 ) -> None:
-    """Write the report on `model` and the rows it was fitted to.
+    """Write the report on `model` and the rows it was fitted to, or with `new_rows`, on others.
 
-    `source` names the data under the title, and `notes` are listed below it.
+    `source` names the data under the title, and `notes` are listed below it. `labels` are those
+    of `label_rows`, if they are at hand. The clusters are also profiled on the `others` columns.
+    `pair` and `corner` choose the joint extreme that the page leads with.
     """
-    rows = model_rows(model, X)
-    findings = gather_findings(model, rows, review_below)
+    found = Findings(
+        model,
+        X,
+        given_labels=labels,
+        review_below=review_below,
+        anomaly_rate=anomaly_rate,
+        target=target,
+        given_times=times,
+        lengths=lengths,
+        sample_weight=sample_weight,
+        others=others,
+        given_pair=pair,
+        corner=corner,
+        new_rows=new_rows,
+    )
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("copulavb.diagnostics.report", "templates"),
+        loader=jinja2.PackageLoader(__name__, "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for phrase in ("number", "percent", "one_in", "counted", "copula_name", "dependence"):
-        environment.filters[phrase] = getattr(wording, phrase)
-    environment.filters |= {"corner_name": wording.corner_name, "colour": cluster_colour}
-    page = environment.get_template("report.html").render(
-        vars(findings),
-        model=model,
-        names=column_names(model),
-        n_rows=len(rows),
-        figures=draw_figures(model, rows, findings),
-        beyond=wording.BEYOND,
-        sides=wording.SIDES,
-        source=source,
-        notes=notes,
-        review_below=review_below,
-        version=__version__,
-    )
+    environment.filters |= {name: f for name, f in vars(wording).items() if callable(f)}
+    environment.filters["colour"] = cluster_colour
+    environment.globals |= {
+        "found": found,
+        "figures": Figures(found),
+        "model": model,
+        "names": found.names,
+        "noun": wording.group(model),
+        "BEYOND": wording.BEYOND,
+        "MISFIT": MISFIT,
+        "SETTLED": wording.SETTLED,
+    }
+    template = environment.get_template("new_rows.html" if new_rows else "fit.html")
+    page = template.render(source=source, notes=notes, version=__version__)
     with whole(Path(path)) as (draft,):
         draft.write_text(page, encoding="utf-8", errors="replace")

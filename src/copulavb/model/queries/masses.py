@@ -12,7 +12,6 @@ from copulavb.model.queries.walk import (
     MOST_VALUES,
     Walk,
     effective_count,
-    log_normal,
     nodes,
     widened,
 )
@@ -43,11 +42,11 @@ class _Integral:
         rows, dimensions = len(cells), self.walk.dimensions
         self.counts, self.log_error = np.full(rows, count // 2), np.full(rows, -np.inf)
         self.centres, self.spreads = np.zeros((dimensions, rows)), np.ones((dimensions, rows))
-        if dimensions and not self.walk.has_points:
+        if dimensions and not self.walk.has_readings:
             self.log_mass = np.empty(rows)
             self.refine(np.arange(rows))
             return
-        # Points often rule a cluster out, which a glance is enough to show.
+        # Readings often rule a cluster out, which a glance is enough to show.
         self.log_mass, spread = self.walk.glance()
         if dimensions:
             self.log_error = self.log_mass + np.minimum(_GLANCE_DOUBT + 3 * spread, 2 * _MOST_DOUBT)
@@ -62,12 +61,13 @@ class _Integral:
                 self._estimate(own[start : start + step], count)
 
     def _estimate(self, rows: np.ndarray, count: int) -> None:
-        x, log_proposal = widened(nodes(count, self.walk.dimensions, self.turn + 1000 * count))
+        uniforms = nodes(count, self.walk.dimensions, self.turn + 1000 * count)
+        x, log_density = widened(uniforms)
         centres, spreads = self.centres[:, rows, None], self.spreads[:, rows, None]
-        positions, wide = centres + spreads * x[:, None], self.walk.is_wide(rows)
-        ratios = log_normal(positions) + np.log(spreads) - log_proposal[:, None]
+        guesses = centres + spreads * x[:, None], log_density[:, None] - np.log(spreads)
+        positions, ratios = self.walk.place(rows[:, None], uniforms[:, None], *guesses)
         walked = self.walk.run(rows, count, positions.reshape(len(x), -1))[0].reshape(-1, count)
-        log_weights = walked + np.einsum("dr,drp->rp", wide, ratios)
+        log_weights = walked + ratios
 
         peak = log_weights.max(axis=1)
         weights = np.exp(np.maximum(log_weights - peak[:, None], -300))
@@ -136,6 +136,9 @@ def masses(distribution: Distribution, cells: Cells, accuracy: Accuracy) -> Mass
         typical = (open_ * counts).sum(axis=0) / (squares.sum(axis=0) + 1e-80)
         gains = np.maximum(open_, np.minimum(typical / counts, 1) * squares) / counts
         chosen = (gains > 0.1 * gains.max(axis=0)) | (open_ > tolerance**2)
+        # One that looks negligible may have missed its mass, so none falls far behind.
+        due = (counts * chosen).max(axis=0) * (squares / squares.max(axis=0).clip(1e-80)) ** 0.125
+        chosen |= 2 * counts < due
         chosen &= open_.sum(axis=0) > tolerance**2
         if not chosen.any():
             return Masses(terms, total, np.sqrt(variances.sum(axis=0)))

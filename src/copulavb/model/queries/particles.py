@@ -12,7 +12,6 @@ from copulavb.model.queries.walk import (
     MOST_VALUES,
     Walk,
     effective_count,
-    log_normal,
     nodes,
     widened,
 )
@@ -50,11 +49,11 @@ def _particles(
         walk, sizes = Walk(clusters[k], cells.take(used), draw_all=True), counts[used]
         owners = np.arange(len(used)).repeat(sizes)
         places = np.arange(len(owners)) + (last[used] - sizes.cumsum())[owners]
-        positions, log_proposal = widened(uniforms(walk.dimensions, places), 0.0)
+        spread = uniforms(walk.dimensions, places)
+        positions, ratios = walk.place(owners, spread, *widened(spread, 0.0))
         walked, scores = walk.run(np.arange(len(used)), sizes, positions)
-        walked += np.einsum("dp,dp->p", walk.is_wide(owners), log_normal(positions) - log_proposal)
         owners = used[owners]
-        log_weights[owners, places] = walked + (priors[k] - np.log(shares[k]))[owners]
+        log_weights[owners, places] = walked + ratios + (priors[k] - np.log(shares[k]))[owners]
         for j, z in zip(walk.route.drawn, scores, strict=True):
             if (own := wanted[j, owners]).any():
                 values[j, owners[own], places[own]] = clusters[k].values(j, z[own])

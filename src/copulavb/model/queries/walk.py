@@ -4,7 +4,7 @@ from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, logit
+from scipy.special import log_ndtr, logit, ndtri
 from scipy.stats import qmc
 
 from copulavb.families.copulas import COPULAS
@@ -17,6 +17,9 @@ from copulavb.numerics.sweeps import workspace
 
 MOST_VALUES = 2_000_000  # in any one array
 _ROWS_THAT_ORDER = 32
+# Widths, in conditional standard deviations. An interval's middle stands for a slender one to 1%
+# even five deviations out. Across one that is not broad, even positions do better than any guess.
+_SLENDER, _BROAD = 0.1, 1.5
 _NO_GUIDES = np.empty((0,) * 4)
 
 
@@ -103,6 +106,31 @@ def _route(
     )
 
 
+def _scores(cluster: Cluster, cells: Cells) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The normal scores of the cells' ends, which are broad, and each row's log-density in points.
+
+    A slender interval becomes a point, with its mass for a density.
+    """
+    ends, points = cells.values[[0, -1]], cells.values[0] == cells.values[-1]
+    broad, log_margins = ~points, np.zeros(len(cells))
+    for j in np.flatnonzero(~cells.missing.all(axis=1)):
+        own, (low, high), stretch = points[j], ends[:, j], np.ones(len(cells))
+        if not np.isinf(low).all():
+            low[:], stretch = cluster.scores(j, low)
+        if not (own | np.isinf(high)).all():
+            high[:] = cluster.scores(j, high)[0]
+        if (bounded := broad[j] & np.isfinite(high - low)).any():
+            width = np.where(bounded, high - low, np.inf)
+            deviations = width * np.sqrt(cluster.vine.precision[j, j])
+            slender, broad[j] = deviations < _SLENDER, broad[j] & (deviations > _BROAD)
+            low[slender] += width[slender] / 2
+            own, stretch = own | slender, np.where(slender, width, stretch)
+        if own.any():
+            high[own] = low[own]
+            log_margins += np.where(own, log_normal(low) + np.log(np.maximum(stretch, 1e-300)), 0)
+    return ends, broad, log_margins
+
+
 class Walk:
     """A cluster's route through some rows' cells: points first, and then the rarest intervals.
 
@@ -111,23 +139,9 @@ class Walk:
 
     def __init__(self, cluster: Cluster, cells: Cells, draw_all: bool = False) -> None:
         self.cluster = cluster
-        points = cells.values[0] == cells.values[-1]
-        free, wide = cells.missing.all(axis=1), ~points.all(axis=1)
-        ends = np.array([cells.values[0], cells.values[-1]])
-        self.has_points = bool(points.any())
-        self._log_margins = np.zeros(len(cells))
-        for j in np.flatnonzero(~free):
-            for end in range(1 + wide[j]):
-                if np.isinf(ends[end, j]).all():
-                    continue
-                ends[end, j], slope = cluster.scores(j, ends[end, j])
-                if end == 0 and points[j].any():
-                    log_density = log_normal(ends[0, j]) + np.log(np.maximum(slope, 1e-300))
-                    self._log_margins += np.where(points[j], log_density, 0.0)
-            # Far out, the ends of an interval may round to one score.
-            apart = np.maximum(ends[1, j], np.nextafter(ends[0, j], np.inf)) if wide[j] else 0
-            ends[1, j] = np.where(points[j], ends[0, j], apart)
-
+        ends, self._broad, self._log_margins = _scores(cluster, cells)
+        free, wide = cells.missing.all(axis=1), (ends[0] != ends[1]).any(axis=1)
+        self.has_readings = not self._broad.all()
         low, high = ends[:, :, :: -(-len(cells) // _ROWS_THAT_ORDER)]
         log_masses = log_ndtr(np.minimum(high, -low)) + np.log((high - low).clip(1e-300, 1))
         ranking = np.argsort(np.where(wide, log_masses.mean(axis=1) + free, -np.inf), kind="stable")
@@ -199,7 +213,16 @@ class Walk:
         first, second = self.run(rows, 2, positions)[0].reshape(-1, 2).T
         return np.logaddexp(first, second) - np.log(2), np.abs(first - second) / 2
 
-    def is_wide(self, rows: np.ndarray) -> np.ndarray:
-        """For each dimension and row, whether the cell is an interval."""
-        low, high = self._ends[:, self.route.steps[:, stepping.DRAWN] >= 0][:, :, rows]
-        return low != high
+    def place(
+        self, rows: np.ndarray, uniforms: np.ndarray, guesses: np.ndarray, log_densities: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Positions for `run`, and the log-weights that make them standard normal.
+
+        Broad cells take the `guesses`, which have these densities, and others follow the uniforms.
+        Each array's first axis is the dimension, and its others broadcast with `rows`.
+        """
+        broad = self._broad[self.route.drawn][:, rows]
+        ratios = log_normal(guesses) - log_densities
+        if broad.all():
+            return guesses, ratios.sum(axis=0)
+        return np.where(broad, guesses, ndtri(uniforms.clip(1e-12))), (broad * ratios).sum(axis=0)

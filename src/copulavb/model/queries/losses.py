@@ -13,7 +13,9 @@ _FEWEST_PARTICLES = 2**10
 _LEVELS = 2**13  # losses at which each component's tail is kept
 _PROBE = 2.0  # the innovations, in each direction, that show where losses lie
 _LARGEST = 1e150
-CAP = 1e-3  # of the tail's probability: beyond that loss, none counts for more
+# A tail may have no mean, so the shortfall caps losses where the clusters alone have these shares
+# of its probability left. The background's own tail is only a safeguard, so its cap is nearer.
+_CLUSTER_CAP, _STRAY_CAP = 1e-3, 0.1
 
 
 def _simulate(
@@ -83,9 +85,10 @@ class Losses:
         return self.ladder[self._rung(weights, 1 - level)]
 
     def expected_shortfall(self, weights: np.ndarray, level: float) -> np.ndarray:
-        """With losses capped where the clusters alone end, as the background may have no mean."""
         first, clusters = self._rung(weights, 1 - level), weights.copy()
         clusters[-1] = 0.0
-        last = np.maximum(first, self._rung(clusters, CAP * (1 - level)))
-        excess = np.einsum("rk,kr->r", self._areas[last] - self._areas[first], weights)
+        excess = np.zeros(len(first))
+        for own, cap in ((clusters, _CLUSTER_CAP), (weights - clusters, _STRAY_CAP)):
+            last = np.maximum(first, self._rung(clusters, cap * (1 - level)))
+            excess += np.einsum("rk,kr->r", self._areas[last] - self._areas[first], own)
         return self.ladder[first] + excess / (1 - level)

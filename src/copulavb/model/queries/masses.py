@@ -20,7 +20,7 @@ _FEWEST_PARTICLES = 16
 _MOST_PARTICLES = 2**20  # likewise shared
 _SETTLED = 0.25  # of the particles in use, or this many...
 _SETTLED_COUNT = 8
-_GLANCE_DOUBT, _MOST_DOUBT = 8.0, 30.0  # nats
+_LEAST_DOUBT, _MOST_DOUBT = 8.0, 60.0  # nats
 
 
 class Accuracy(NamedTuple):
@@ -49,7 +49,7 @@ class _Integral:
         # Readings often rule a cluster out, which a glance is enough to show.
         self.log_mass, spread = self.walk.glance()
         if dimensions:
-            self.log_error = self.log_mass + np.minimum(_GLANCE_DOUBT + 3 * spread, 2 * _MOST_DOUBT)
+            self.log_error = self.log_mass + _doubt(spread)
 
     def refine(self, rows: np.ndarray) -> None:
         """Estimate these rows again, with twice the particles."""
@@ -78,7 +78,7 @@ class _Integral:
         self.log_error[rows] = peak + np.log(error + 1e-300)
         # Where a few particles carry the weight, most of the mass may not have been found yet.
         lost = effective_count(weights) < min(_SETTLED * count, _SETTLED_COUNT)
-        self.log_error[rows[lost]] += walked[lost].std(axis=1).clip(0, _MOST_DOUBT)
+        self.log_error[rows[lost]] += _doubt(walked[lost].std(axis=1))
         self._learn(rows, x, weights)
 
     def _learn(self, rows: np.ndarray, x: np.ndarray, weights: np.ndarray) -> None:
@@ -95,6 +95,11 @@ class _Integral:
         log_spread = 0.5 * np.log(np.maximum(variance, 0.25))
         self.centres[:, rows] += self.spreads[:, rows] * _shrunk(mean, 1 / size)
         self.spreads[:, rows] *= np.exp(_shrunk(log_spread, 2 / size))
+
+
+def _doubt(spread: np.ndarray) -> np.ndarray:
+    """How many nats too low an unsettled estimate may be, if its log-weights have this spread."""
+    return np.minimum(_LEAST_DOUBT + 3 * spread, _MOST_DOUBT)
 
 
 def _shrunk(estimate: np.ndarray, variance: np.ndarray) -> np.ndarray:
@@ -136,9 +141,6 @@ def masses(distribution: Distribution, cells: Cells, accuracy: Accuracy) -> Mass
         typical = (open_ * counts).sum(axis=0) / (squares.sum(axis=0) + 1e-80)
         gains = np.maximum(open_, np.minimum(typical / counts, 1) * squares) / counts
         chosen = (gains > 0.1 * gains.max(axis=0)) | (open_ > tolerance**2)
-        # One that looks negligible may have missed its mass, so none falls far behind.
-        due = (counts * chosen).max(axis=0) * (squares / squares.max(axis=0).clip(1e-80)) ** 0.125
-        chosen |= 2 * counts < due
         chosen &= open_.sum(axis=0) > tolerance**2
         if not chosen.any():
             return Masses(terms, total, np.sqrt(variances.sum(axis=0)))

@@ -11,6 +11,11 @@ PAGES := $(TABLES).documents README.md docs/results.md docs/accuracy.md docs/spe
 REBUILT := results/rebuilt
 LOWEST := $(VENV)-lowest
 
+# Snakemake will not start without a cache folder, and looks for it in the home.
+ifeq ($(shell test -w "$$HOME" && echo yes),)
+export XDG_CACHE_HOME ?= $(abspath .snakemake/cache)
+endif
+
 .PHONY: all quick sweeps guard accuracy speed pages results check lowest test slurm-test pins
 
 all: $(INSTALLED)
@@ -46,7 +51,8 @@ lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
 	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml > $(LOWEST)/pins.txt
 	$(LOWEST)/bin/pip install --quiet --disable-pip-version-check -c $(LOWEST)/pins.txt -e ".[dev]"
-	PATH="$(abspath $(LOWEST))/bin:$$PATH" NUMBA_CACHE_DIR="$(abspath $(LOWEST))/numba" pytest
+	PATH="$(abspath $(LOWEST))/bin:$$PATH" NUMBA_CACHE_DIR="$(abspath $(LOWEST))/numba" \
+		pytest --disable-warnings
 
 slurm-test: $(INSTALLED)
 	.ci/slurm

@@ -15,12 +15,19 @@ datasets:
   - random
   - frechet
   - moons
+  - vines
   - weather
   - finance
   - wind
   - breast-cancer
+  - penguins
+  - rainfall
+  - regimes
+  - weather-series
+  - finance-series
+  - wind-series
 
-methods: [cvb, cvb-gaussian, cvb-pooled, vb-gmm, em-gmm, em-gmm-default, kmeans]
+methods: [cvb, cvb-regimes, cvb-gaussian, cvb-pooled, vb-gmm, em-gmm, em-gmm-default, kmeans]
 
 # Their fits are so quick that one job a method covers every data set.
 batched_methods: [cvb-gaussian, cvb-pooled, vb-gmm, em-gmm, em-gmm-default, kmeans]

@@ -190,6 +190,24 @@ def test_a_killed_run_resumes_and_one_core_gives_the_same_scores(project):
     assert (project.results / "scores.csv").read_bytes() == expected
 
 
+def test_a_read_only_install_with_no_home_compiles_in_memory(tmp_path):
+    package, blocked = tmp_path / "copulavb", tmp_path / "a-file"
+    shutil.copytree(PACKAGE, package, ignore=shutil.ignore_patterns("__pycache__"))
+    # Permissions do not stop root, but a file where a folder is due stops anyone.
+    for path in [blocked, *(f.with_name("__pycache__") for f in package.rglob("__init__.py"))]:
+        path.touch()
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked / "home"))
+    script = (
+        "import numpy as np, copulavb\n"
+        "X = np.random.default_rng(0).normal(size=(50, 2))\n"
+        "model = copulavb.CopulaVB(1, marginals='normal', copulas='gaussian').fit(X)\n"
+        "print(copulavb.__file__, round(model.score(X)))"
+    )
+    environment = os.environ | places | {"PYTHONPATH": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert printed.split() == [str(package / "__init__.py"), "-3"]
+
+
 def test_a_bad_option_stops_the_run_before_any_job(project):
     changed = json.dumps({"birch": {"options": {"treshold": 1}}})
     arguments = "--config", "results=elsewhere", f"method_definitions={changed}"

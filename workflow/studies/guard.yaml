@@ -3,7 +3,9 @@
 results: results/guard
 details: false
 k: []
-datasets: [guard-pairs, guard-gaussian, guard-auto, breast-cancer, weather]
+datasets:
+  [guard-pairs, guard-gaussian, guard-auto, guard-vines, guard-recorded, guard-gaps,
+   breast-cancer, weather, penguins]
 methods: [cvb]
 batched_methods: []
 metrics: [ari, true_k, heldout_log_density, tau_error, tail_error]

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-import copulavb
+from copulavb.estimator import CopulaVB
+from copulavb.regimes import CopulaHMM
 
 
 def cvb(X: np.ndarray, k: int | None, seed: int, **options: Any) -> Any:
-    return copulavb.CopulaVB(k or "auto", random_state=seed, **options).fit(X)
+    return CopulaVB(k or "auto", random_state=seed, **options).fit(X)
 
 
 def cvb_regimes(X: np.ndarray, k: int | None, seed: int, **options: Any) -> Any:
-    return copulavb.CopulaHMM(k or "auto", random_state=seed, **options).fit(X)
+    return CopulaHMM(k or "auto", random_state=seed, **options).fit(X)
 
 
 def compile_kernels() -> None:

@@ -67,9 +67,16 @@ def series_table(results: Results) -> Table:
         for metric in ("heldout_log_density", "ari")
         for dataset in results.study.series
     ]
+    first, metric = methods[0], "heldout_log_density"
+    rows += [
+        texts(f"log-density over {first}'s", dataset, "")
+        + [_lead(results, dataset, method, first, metric) for method in methods[1:]]
+        for dataset in results.study.series
+    ]
     caption = (
         "Each method is fitted to the earlier rows, and gives each later row a log-density from "
-        f"the rows before it. {_WINNERS}"
+        f"the rows before it. {_WINNERS} In the paired differences, bold is a clear gain and "
+        "italic a clear loss."
     )
     header = ["metric", "data", *methods]
     return Table("series", "Series, one step ahead", caption, header, 2, _filled(rows, 2))
@@ -135,9 +142,15 @@ def time_table(results: Results) -> Table:
 
         return texts(name) + [cell(seconds[m]) if m in seconds else Cell() for m in methods]
 
-    timed = fits[fits["reference"]].groupby(["dataset", "method"])["seconds"].median(skipna=False)
+    timed = (
+        fits[fits["reference"]]
+        .groupby(["dataset", "method"])["seconds"]
+        .agg(pd.Series.median, skipna=False)
+    )
     rows = [row(dataset, timed[dataset], 3) for dataset in results.study.datasets]
-    rows.append(row("all fits", fits.groupby("method")["seconds"].sum(skipna=False), 1))
+    rows.append(
+        row("all fits", fits.groupby("method")["seconds"].agg(pd.Series.sum, skipna=False), 1)
+    )
     caption = (
         "CPU seconds: the median fit at the data set's own K, then the sum over every K and seed. "
         "Times depend on the machine, and are not checked."

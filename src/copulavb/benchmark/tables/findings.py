@@ -40,11 +40,14 @@ def _series(table: Table) -> Iterator[str]:
     winners: dict[str, list[str]] = {}
     for row in _by_metric(table).get("held-out log-density", []):
         cells = zip(methods, row[table.keys :], strict=True)
-        winner = next((method for method, cell in cells if cell.verdict), "no method")
+        winner = next((method for method, cell in cells if cell.verdict), "")
         winners.setdefault(winner, []).append(row[1].text)
-    if winners:
-        tally = "; ".join(f"{method} on {', '.join(names)}" for method, names in winners.items())
-        yield f"One step ahead on series, the clearly best log-density is that of {tally}."
+    phrases = [
+        f"{method or 'no method'} is clearly best on {', '.join(names)}"
+        for method, names in sorted(winners.items(), reverse=True)
+    ]
+    if phrases:
+        yield f"In log-density one step ahead on series, {'; '.join(phrases)}."
 
 
 def _gains(table: Table) -> Iterator[str]:
@@ -67,7 +70,7 @@ def _claims(table: Table) -> Iterator[str]:
             yield (
                 f"Of the articles' {counts.total()} claims against well-started Gaussian mixtures, "
                 f"tested with {phrase}: {held} hold, {smaller} hold with a smaller lead than "
-                f"reported, {failed} do not hold, and {open_} are inconclusive."
+                f"reported, {failed} do not hold, and the data leave {open_} open."
             )
 
 

@@ -44,7 +44,9 @@ class Target:
         ]
         cases = own["case"].where(own["case"] != "", "seed " + own["seed"].astype(str))
         values = own["value"].where(own["metric"] != "failed")
-        means = values.groupby([own["dataset"], cases, own["method"]]).mean(skipna=False)
+        means = values.groupby([own["dataset"], cases, own["method"]]).agg(
+            pd.Series.mean, skipna=False
+        )
         return means.unstack()
 
     @property

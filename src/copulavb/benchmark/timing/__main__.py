@@ -52,6 +52,8 @@ def main() -> None:
     warnings.simplefilter("ignore", UserWarning)  # bgm rarely converges on large inputs
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # for R and the commands
     bench, out = Bench(arguments.trial), arguments.out
+    if arguments.trial:
+        print("A trial: every case is shrunk, so the figures mean nothing.\n")
     for name in arguments.only:
         with threadpool_limits(1):
             tables, seconds = timed(partial(SECTIONS[name], bench))

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import copulavb
+from copulavb import CopulaHMM, CopulaVB, load, risk
 from copulavb.benchmark.data.recorded import with_gaps
 from copulavb.benchmark.tables.table import Table, texts
 from copulavb.benchmark.timing.bench import Bench, Case, duration, timed, verdict
-from copulavb.diagnostics.report import write_report
+from copulavb.report import write_report
 
-WIDTHS, SIZES = (2, 20), (1000, 10_000)
+WIDTHS, SIZES, FITTED_ROWS = (2, 20), (100, 1000, 10_000), 1000
+_TOO_SLOW = 0.6  # seconds that the middle size adds, past which the largest is not tried
 _FIRST_FIT = """
 import time
 start = time.perf_counter()
@@ -30,26 +31,29 @@ print(imported - start, time.perf_counter() - imported)
 
 
 def queries(bench: Bench) -> list[Table]:
-    columns: dict[str, dict[str, str]] = {}
+    lines: dict[str, list[str]] = {}
     with tempfile.TemporaryDirectory() as folder:
         for width in WIDTHS:
             case = Case(max(SIZES), width, "regimes")
-            table = _table(bench, case)
-            k, fitted = bench.draw(case).scenario.n_clusters, table.head(min(SIZES))
-            models = copulavb.CopulaVB(k).fit(fitted), copulavb.CopulaHMM(k).fit(fitted)
-            for rows in (min(SIZES) // 10, *SIZES):  # the first round loads the code
-                calls = _calls(*models, table.head(rows), Path(folder))
-                times = {name: duration(timed(call)[1]) for name, call in calls.items()}
-                columns |= {str(Case(rows, width)): times} if rows in SIZES else {}
-    lines = [texts(name, *(times[name] for times in columns.values())) for name in calls]
-    caption = f"Wall time on one thread. Each model was fitted to {min(SIZES):,} rows."
-    return [
-        Table("queries", "Queries, files and the report", caption, ["call", *columns], 1, lines)
-    ]
+            table, k = _table(bench, case), bench.draw(case).scenario.n_clusters
+            models = [kind(k).fit(table.head(FITTED_ROWS)) for kind in (CopulaVB, CopulaHMM)]
+            rounds = [_calls(models[0], models[1], table.head(n), Path(folder)) for n in SIZES]
+            for name, warm_up in rounds[0].items():
+                warm_up()
+                few, more = (timed(calls[name])[1] for calls in rounds[:2])
+                most = duration(timed(rounds[2][name])[1]) if more - few < _TOO_SLOW else ""
+                lines.setdefault(name, []).extend([duration(few), duration(more), most])
+    header = ["call", *(str(Case(rows, width)) for width in WIDTHS for rows in SIZES)]
+    caption = (
+        f"Rows x columns that are asked about; each model was fitted to {FITTED_ROWS:,} rows. "
+        f"The largest size is left out where the middle one adds over {_TOO_SLOW} s to the first."
+    )
+    rows = [texts(name, *times) for name, times in lines.items()]
+    return [Table("queries", "Queries, files and the report", caption, header, 1, rows)]
 
 
 def _calls(model: Any, series: Any, X: pd.DataFrame, folder: Path) -> dict[str, Callable[[], Any]]:
-    risk, target, others = copulavb.risk, X.columns[-1], X.iloc[:, :-1]
+    target, others = X.columns[-1], X.iloc[:, :-1]
     gappy = pd.DataFrame(with_gaps(X.to_numpy(), 0.2, 0), columns=X.columns)
     event = {name: (None, X[name].quantile(0.1)) for name in X.columns[:3]}
     weights, saved = np.ones(X.shape[1]), folder / "model.json"
@@ -70,7 +74,7 @@ def _calls(model: Any, series: Any, X: pd.DataFrame, folder: Path) -> dict[str, 
         "regimes: filter": lambda: series.filter(X),
         "regimes: value_at_risk, each row": lambda: risk.value_at_risk(series, weights, X=X),
         "save": lambda: model.save(saved),
-        "load": lambda: copulavb.load(saved),
+        "load": lambda: load(saved),
         "write_report": lambda: write_report(model, X, folder / "report.html"),
     }
 

@@ -12,7 +12,7 @@ _BLOCKS = 60
 def blocks(rows: np.ndarray, in_time: bool = False) -> np.ndarray:
     """For each row, the number of its block: a run of neighbours in a series, else at random."""
     runs = _runs(len(rows))
-    return runs if in_time or is_series(rows) else np.random.default_rng(0).permutation(runs)
+    return runs if in_time or is_series(rows) else np.random.default_rng([0, 3]).permutation(runs)
 
 
 def _runs(count: int) -> np.ndarray:

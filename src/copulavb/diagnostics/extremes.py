@@ -12,6 +12,7 @@ from copulavb.diagnostics.dependence import complete_pair
 from copulavb.diagnostics.rows import Column, Model, is_chain, model_rows, pair_positions
 
 CORNERS = tuple(product(("lower", "upper"), repeat=2))
+_TAILS, _CUTS = ["tail_1", "tail_2"], ["threshold_1", "threshold_2"]
 
 
 def checked_corner(tails: Sequence[str]) -> tuple[str, ...]:
@@ -20,8 +21,10 @@ def checked_corner(tails: Sequence[str]) -> tuple[str, ...]:
     return tuple(tails)
 
 
-def tail_event(column: int, threshold: Any, tail: str) -> dict[int, Any]:
-    return {column: (None, threshold) if tail == "lower" else (threshold, None)}
+def tail_event(column: int, threshold: Any, tail: Any) -> dict[int, Any]:
+    """Thresholds and tails may be arrays."""
+    lower = np.asarray(tail) == "lower"
+    return {column: (np.where(lower, -np.inf, threshold), np.where(lower, threshold, np.inf))}
 
 
 def joint_extreme(
@@ -38,8 +41,7 @@ def joint_extreme(
     column is beyond its threshold, and `unrelated` is what they would be with no link.
     """
     pair = pair_positions(model, columns)
-    found = _modelled(model, pair, np.array([thresholds], float), checked_corner(tails))
-    found = found.to_dict("records")[0]
+    found = _modelled(model, pair, asked([thresholds], checked_corner(tails))).to_dict("records")[0]
     first, second = map(tail_event, pair, thresholds, tails)
     low, high = model.probability_interval(first | second, level=LEVEL)
     found |= {"joint_low": low, "joint_high": high}
@@ -61,13 +63,10 @@ def joint_extremes(
     pair = pair_positions(model, columns)
     both = complete_pair(model_rows(model, X, sample_weight), pair)
     block, shares = blocks(both, is_chain(model)), np.asarray(levels, dtype=float)
-    tables = []
-    for tails in map(checked_corner, corners):
-        tables.append(
-            corner_table(model, pair, both, block, corner_cuts(both, shares, tails), tails)
-        )
-        tables[-1].insert(0, "level", shares)
-    return pd.concat(tables, ignore_index=True)
+    questions = [asked(corner_cuts(both, shares, c), c) for c in map(checked_corner, corners)]
+    table = answered(model, pair, both, block, pd.concat(questions, ignore_index=True))
+    table.insert(0, "level", np.tile(shares, len(questions)))
+    return table
 
 
 def corner_cuts(both: np.ndarray, shares: np.ndarray, tails: Sequence[str]) -> np.ndarray:
@@ -75,35 +74,25 @@ def corner_cuts(both: np.ndarray, shares: np.ndarray, tails: Sequence[str]) -> n
     return np.column_stack([tail_cuts(x, shares, t) for x, t in zip(both.T, tails, strict=True)])
 
 
-def corner_table(
-    model: Model,
-    pair: Sequence[int],
-    both: np.ndarray,
-    block: np.ndarray,
-    cuts: np.ndarray,
-    tails: Sequence[str],
-) -> pd.DataFrame:
-    observed = pd.DataFrame(_observed(both, block, thresholds, tails) for thresholds in cuts)
-    return _modelled(model, pair, cuts, tails).join(observed)
+def asked(cuts: Any, tails: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame([(*tails, float(a), float(b)) for a, b in cuts], columns=_TAILS + _CUTS)
 
 
-def _modelled(
-    model: Model, pair: Sequence[int], cuts: np.ndarray, tails: Sequence[str]
+def answered(
+    model: Model, pair: Sequence[int], both: np.ndarray, block: np.ndarray, questions: pd.DataFrame
 ) -> pd.DataFrame:
-    first, second = map(tail_event, pair, cuts.T, tails)
+    each = zip(questions[_CUTS].to_numpy(), questions[_TAILS].to_numpy(), strict=True)
+    observed = pd.DataFrame(_observed(both, block, *question) for question in each)
+    return _modelled(model, pair, questions).join(observed)
+
+
+def _modelled(model: Model, pair: Sequence[int], questions: pd.DataFrame) -> pd.DataFrame:
+    cuts, tails = questions[_CUTS].to_numpy().T, questions[_TAILS].to_numpy().T
+    first, second = map(tail_event, pair, cuts, tails)
     low, high = model.probability_interval(second, given=first, level=LEVEL)
     chance = model.probability(second, given=first)
-    columns = {
-        "tail_1": tails[0],
-        "tail_2": tails[1],
-        "threshold_1": cuts[:, 0],
-        "threshold_2": cuts[:, 1],
-        "joint": chance * model.probability(first),
-        "model": chance,
-        "model_low": low,
-        "model_high": high,
-    }
-    return pd.DataFrame(columns)
+    joint = chance * model.probability(first)
+    return questions.assign(joint=joint, model=chance, model_low=low, model_high=high)
 
 
 def _observed(

@@ -140,7 +140,7 @@ def goodness_of_fit(
     if (most := max(map(len, parts.values()))) < 4 * _ROWS_A_CELL:
         raise ValueError(f"the test needs {4 * _ROWS_A_CELL} rows, and there are {most}")
 
-    simulated = simulate(model, int(np.clip(10 * len(rows), *_DRAWS)), random_state)[0]
+    simulated = simulate(model, int(np.clip(10 * len(rows), *_DRAWS)), random_state).rows
     block = blocks(rows, is_chain(model))
     tests = [
         _grid_test(part, simulated[:, group], block[~np.isnan(rows[:, group]).any(axis=1)], group)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
 from copulavb.diagnostics.defaults import ANOMALY_RATE, REVIEW_BELOW
@@ -11,7 +12,7 @@ from copulavb.diagnostics.rows import (
     Column,
     Lengths,
     Model,
-    as_input,
+    Simulation,
     column_names,
     log_densities,
     memberships,
@@ -19,10 +20,28 @@ from copulavb.diagnostics.rows import (
     position,
     simulate,
 )
-from copulavb.diagnostics.thresholds import row_thresholds, seen_blocks
+from copulavb.diagnostics.scores import NormalScores
 
-_DRAWS = 5_000
-_EDGE = 1e-15  # percentiles nearer to 0 or 1 are all as wild
+_DRAWS = (10_000, 1_000_000)  # enough for 20 to be anomalies, within these limits
+_ANOMALIES = 20
+_SUSPECTS = 20  # for each anomaly: the rows of a wide table that a linear guess hands on
+
+
+def anomaly_threshold(model: Model, rate: ArrayLike = ANOMALY_RATE) -> Any:
+    """The log-density under which this share of the model's own complete rows falls.
+
+    It depends on the model alone, so a row gets the same flag in any file.
+    """
+    rates = np.asarray(rate, dtype=float)
+    return _threshold(model, _simulate(model, rates.min()), rates)
+
+
+def _simulate(model: Model, rate: float) -> Simulation:
+    return simulate(model, int(np.clip(_ANOMALIES / rate if rate > 0 else 0, *_DRAWS)))
+
+
+def _threshold(model: Model, simulation: Simulation, rate: Any) -> Any:
+    return np.quantile(log_densities(model, simulation.rows, simulation.lengths), rate)
 
 
 def label_rows(
@@ -43,12 +62,24 @@ def label_rows(
     shares, log_density = memberships(model, rows, lengths), log_densities(model, rows, lengths)
     cluster, confidence = shares.argmax(axis=1), shares.max(axis=1)
     off, high, extra = np.full(len(rows), -1), np.full(len(rows), -1), {}
+    simulation = _simulate(model, anomaly_rate)
+    scores, gaps = NormalScores(model, simulation), np.isnan(rows)
     if target is None:
-        anomaly = log_density < row_thresholds(model, ~np.isnan(rows), anomaly_rate)
-        off[anomaly], high[anomaly] = _most_off(model, rows[anomaly], cluster[anomaly])
+        anomaly = log_density < _threshold(model, simulation, anomaly_rate)
+        anomaly[gaps.any(axis=1)] = False
+        if (partial := gaps.any(axis=1) & ~gaps.all(axis=1)).any():
+            anomaly[partial] = scores.outlying(rows[partial], anomaly_rate)
+        surprises = scores.surprises(rows[anomaly], cluster[anomaly])
+        off[anomaly] = worst = np.nan_to_num(np.abs(surprises), nan=-1).argmax(axis=1)
+        high[anomaly] = surprises[np.arange(len(worst)), worst] > 0
     else:
         column = position(model, target)
-        extra["expected"] = expected = _expected_if_off(model, rows, column, anomaly_rate)
+        suspect = ~gaps[:, column]
+        if rows.shape[1] > 2:  # where the exact answer takes a hundred times as long
+            chance = 2 * special.ndtr(-np.abs(scores.surprises(rows, cluster)[:, column]))
+            suspect &= chance < _SUSPECTS * anomaly_rate
+        extra["expected"] = expected = np.full(len(rows), np.nan)
+        expected[suspect] = _expected_if_off(model, rows[suspect], column, anomaly_rate)
         anomaly = ~np.isnan(expected)
         off[anomaly], high[anomaly] = column, (rows[:, column] > expected)[anomaly]
     columns = {
@@ -68,46 +99,12 @@ def _expected_if_off(model: Model, rows: np.ndarray, column: int, rate: float) -
     if rows.shape[1] < 2:
         raise ValueError("A target needs other columns to be judged by, and the model has none.")
     values, expected = rows[:, column], np.full(len(rows), np.nan)
-    suspects = np.flatnonzero(~np.isnan(values))
-    if len(suspects):
-        share = model.conditional_cdf(values[suspects], rows[suspects], column=column)
-        outer = np.abs(share - 0.5) > 0.5 - rate / 2
-        suspects, low = suspects[outer], share[outer] < 0.5
-    if len(suspects):
-        # The CDF counts a value's own heap, so a common reading at a ceiling is a suspect too.
-        median, ceiling = model.conditional_quantile(
-            [[0.5], [1 - rate / 2]], rows[suspects], column=column
-        )
-        expected[suspects] = np.where(low | (values[suspects] > ceiling), median, np.nan)
+    if not len(rows):
+        return expected
+    share = model.conditional_cdf(values, rows, column=column)
+    if (outer := np.abs(share - 0.5) > 0.5 - rate / 2).any():
+        # The CDF counts a value's own heap, so a common reading at a ceiling seems outer too.
+        points = [[0.5], [1 - rate / 2]]
+        median, ceiling = model.conditional_quantile(points, rows[outer], column=column)
+        expected[outer] = np.where((share[outer] < 0.5) | (values[outer] > ceiling), median, np.nan)
     return expected
-
-
-def _most_off(
-    model: Model, rows: np.ndarray, clusters: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The column of each row that its others predict worst, and whether its value is too high.
-
-    The prediction is linear in the normal scores of the row's cluster.
-    """
-    surprise, width = np.zeros(rows.shape), rows.shape[1]
-    if len(rows):
-        simulated, lengths = simulate(model, _DRAWS)
-        sources = memberships(model, simulated, lengths).argmax(axis=1)
-    for k in np.unique(clusters).tolist():
-        links = np.eye(width)  # one row's worth, which keeps a rare cluster's invertible
-        if (sources == k).any():
-            usual = _scores(model, simulated[sources == k], k)
-            links = (links + usual.T @ usual) / (len(usual) + 1)
-        own = np.flatnonzero(clusters == k)
-        scores = _scores(model, rows[own], k)
-        for part, block in seen_blocks(links, ~np.isnan(scores)):
-            precision = np.linalg.inv(block)
-            residuals = np.einsum("nij,nj->ni", precision, np.nan_to_num(scores[part]))
-            surprise[own[part]] = residuals / np.sqrt(np.einsum("njj->nj", precision))
-    worst = np.where(np.isnan(rows), -1, np.abs(surprise)).argmax(axis=1)
-    return worst, surprise[np.arange(len(rows)), worst] > 0
-
-
-def _scores(model: Model, rows: np.ndarray, cluster: int) -> np.ndarray:
-    u = model.copula_coordinates(as_input(model, rows), cluster)
-    return special.ndtri(np.clip(u, _EDGE, 1 - _EDGE))

@@ -56,7 +56,7 @@ def drift(
 def _shifts(model: Model, rows: np.ndarray, block: np.ndarray) -> list[tuple[Any, ...]]:
     """For each column, the tail that has gained the most rows, if neither chance nor doubt about
     the model can explain them."""
-    simulated, memory, shifts = simulate(model, _ROWS)[0], _memory(model), []
+    simulated, memory, shifts = simulate(model, _ROWS).rows, _memory(model), []
     level = 1 - _FALSE_ALARMS / (rows.shape[1] * len(_SHARES))
     for j, name in enumerate(column_names(model)):
         seen, gains = ~np.isnan(rows[:, j]), []

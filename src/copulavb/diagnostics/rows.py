@@ -1,7 +1,7 @@
 """The rows that diagnostics work on: the user's, samples of them, and simulated ones."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,12 @@ Lengths = Sequence[int] | np.ndarray | None  # of the sequences in a series
 
 _MOST_REPEATED = 1_000_000
 _SERIES = 20  # simulated ones: each comes from a single posterior draw
+
+
+class Simulation(NamedTuple):
+    rows: np.ndarray
+    clusters: np.ndarray
+    lengths: Lengths
 
 
 def is_chain(model: Model) -> bool:
@@ -93,7 +99,13 @@ def memberships(model: Model, rows: np.ndarray, lengths: Lengths = None) -> np.n
 
 
 def log_densities(model: Model, rows: np.ndarray, lengths: Lengths = None) -> np.ndarray:
-    return model.score_samples(as_input(model, rows), **sequenced(model, lengths))
+    if is_chain(model):
+        return model.score_samples(as_input(model, rows), lengths)
+    # Tied cells are intervals, which are slow to score; but they make rows recur.
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(rows, copy=False), index=False)
+    kind = pd.factorize(hashes)[0]
+    first = np.flatnonzero(~hashes.duplicated())
+    return model.score_samples(as_input(model, rows[first]))[kind]
 
 
 def subsample(rows: np.ndarray, most: int, seed: int = 0) -> np.ndarray:
@@ -124,13 +136,13 @@ def lengths_within(kept: np.ndarray, sequences: np.ndarray) -> np.ndarray:
     return np.diff([0, *(np.flatnonzero(broken) + 1), len(kept)])
 
 
-def simulate(model: Model, count: int, seed: int = 0) -> tuple[np.ndarray, Lengths]:
-    """About `count` rows from the posterior predictive, and the lengths of their sequences."""
+def simulate(model: Model, count: int, seed: int = 0) -> Simulation:
+    """About `count` rows from the posterior predictive."""
     pieces = _SERIES if is_chain(model) else 1
     # The model's own seed may have made the data, which must not come back as its simulation.
     seeds = np.random.default_rng([seed, 2]).integers(2**31, size=pieces).tolist()
-    series = [np.asarray(model.sample(count // pieces, random_state=s)[0]) for s in seeds]
-    return np.concatenate(series, dtype=float), [count // pieces] * pieces
+    rows, clusters = zip(*(model.sample(count // pieces, s) for s in seeds), strict=True)
+    return Simulation(np.concatenate(rows), np.concatenate(clusters), [count // pieces] * pieces)
 
 
 def percentiles(rows: np.ndarray) -> np.ndarray:

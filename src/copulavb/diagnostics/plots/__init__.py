@@ -64,7 +64,7 @@ def plot_clusters(
 def draw_outlines(ax: Axes, model: Model, order: Sequence[int] = (0, 1)) -> None:
     x, y = np.meshgrid(*(np.linspace(*ends, _GRID) for ends in (ax.get_xlim(), ax.get_ylim())))
     points = np.column_stack([x.ravel(), y.ravel()])[:, list(order)]
-    points = np.vstack([points, simulate(model, _DRAWS)[0]])
+    points = np.vstack([points, simulate(model, _DRAWS).rows])
     density, usual = np.split(log_densities(model, points, np.ones(len(points), int)), [x.size])
     levels, density = np.unique(np.quantile(usual, [0.01, 0.1, 0.5])), density.reshape(x.shape)
     ax.contour(x, y, density, levels, colors=INK, linewidths=0.6, linestyles="solid", alpha=0.7)

@@ -63,6 +63,7 @@ def write_report(
         loader=jinja2.PackageLoader(__name__, "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        optimized=False,  # it takes longer than it saves on one page
         trim_blocks=True,
         lstrip_blocks=True,
     )

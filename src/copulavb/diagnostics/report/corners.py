@@ -8,11 +8,12 @@ import pandas as pd
 
 from copulavb.diagnostics import wording
 from copulavb.diagnostics.counts import beyond
-from copulavb.diagnostics.extremes import CORNERS, corner_cuts, corner_table
+from copulavb.diagnostics.extremes import CORNERS, answered, asked, corner_cuts
 from copulavb.diagnostics.rows import Model
 
 _LEVELS = (0.2, 0.1, 0.05, 0.01, 0.001)
 _ROWS_IN_TAIL, _ROWS_IN_HEADLINE = 10, 30
+_RIVAL = 0.2  # of the best corner's excess of joint extremes
 _COMMON = 0.3  # A tail that holds more of the rows is a heap, such as dry days, and no extreme.
 
 
@@ -34,9 +35,9 @@ def notable_corners(
     block: np.ndarray,
     chosen: Sequence[str] | None,
 ) -> list[Corner]:
-    """The chosen corner; or else both ends of the diagonal along which extremes coincide.
+    """The chosen corner; or else the one or two in which extremes coincide most.
 
-    Which end matters is not in the data: it is losses for stocks, and floods for rivers.
+    Which of two matters is not in the data: it is losses for stocks, and floods for rivers.
     """
     if (both == both[0]).all(axis=0).any():
         return []
@@ -49,24 +50,20 @@ def notable_corners(
         return rare, np.mean(first & second) - first.mean() * second.mean()
 
     if chosen is None:
-        best = max(CORNERS, key=merit)
-        diagonal = [tails for tails in CORNERS if len(set(tails)) == len(set(best))]
-        shown = [tails for tails in diagonal if merit(tails)[0] == merit(best)[0]]
+        ranked = sorted(CORNERS, key=merit, reverse=True)
+        (rare, most), (also_rare, next_most) = map(merit, ranked[:2])
+        shown = sorted(ranked[: 2 if also_rare == rare and next_most > _RIVAL * most else 1])
     else:
         shown = [tuple(chosen)]
-    corners = []
-    for tails in shown:
-        distinct = pd.DataFrame(cuts[tails]).drop_duplicates().to_numpy()
-        table = corner_table(model, pair, both, block, distinct, tails)
-        for name, values, own, tail in zip(
-            ("first", "second"), both.T, distinct.T, tails, strict=True
-        ):
-            table[name] = [_in_words(values, threshold, tail) for threshold in own]
-        table["miss"] = (table["model_high"] < table["observed_low"]) | (
-            table["model_low"] > table["observed_high"]
-        )
-        corners.append(Corner(tails, table))
-    return corners
+    questions = pd.concat(asked(cuts[tails], tails) for tails in shown)
+    table = answered(model, pair, both, block, questions.drop_duplicates(ignore_index=True))
+    for j, name in enumerate(("first", "second"), 1):
+        sides = zip(table[f"threshold_{j}"], table[f"tail_{j}"], strict=True)
+        table[name] = [_in_words(both[:, j - 1], *side) for side in sides]
+    table["miss"] = (table["model_high"] < table["observed_low"]) | (
+        table["model_low"] > table["observed_high"]
+    )
+    return [Corner(*each) for each in table.groupby(["tail_1", "tail_2"])]
 
 
 def _in_words(values: np.ndarray, threshold: float, tail: str) -> str:

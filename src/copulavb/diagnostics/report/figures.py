@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import matplotlib.style
 import numpy as np
-from matplotlib.figure import Figure, SubplotParams
+from matplotlib.figure import Figure
 
 from copulavb.diagnostics import plots
 from copulavb.diagnostics.plots import drawing
@@ -88,8 +88,8 @@ class Figures:
 
     def conditional(self) -> str:
         found = self.found
-        assert found.pair is not None
-        i, j = found.pair["positions"]
+        i, j = found.partner, found.target
+        assert i is not None
         return _image(
             lambda f: plots.plot_conditional(found.model, found.some_rows, i, f.subplots(), j),
             6.4,
@@ -111,9 +111,8 @@ def _image(
     buffer = io.BytesIO()
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(
-            (width, height), subplotpars=SubplotParams(left, bottom, 1 - right, 1 - top)
-        )
+        figure = Figure((width, height))
+        figure.subplots_adjust(left, bottom, 1 - right, 1 - top)
         draw(figure)
         figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()

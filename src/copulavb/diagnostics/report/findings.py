@@ -10,7 +10,7 @@ import pandas as pd
 
 from copulavb import diagnostics
 from copulavb.diagnostics.counts import blocks
-from copulavb.diagnostics.dependence import complete_pair, rank_correlation
+from copulavb.diagnostics.dependence import complete_pair, linked_pairs, rank_correlation
 from copulavb.diagnostics.extremes import checked_corner
 from copulavb.diagnostics.fit import coordinates, distances_from_flat
 from copulavb.diagnostics.report.corners import Corner, notable_corners
@@ -180,6 +180,12 @@ class Findings:
         if len(complete_pair(self.counted, (i, j))) < 2:
             raise ValueError(f"Too few rows have both {self.names[i]!r} and {self.names[j]!r}.")
         return self._linked(i, j, *rank_correlation(self.some_rows, (i, j)))
+
+    @cached_property
+    def partner(self) -> str | None:
+        """The column that is most closely linked to the target."""
+        pairs = map(self.named, linked_pairs(self.some_rows))
+        return next((a if b == self.target else b for a, b in pairs if self.target in (a, b)), None)
 
     def _linked(self, i: int, j: int, tau: float, p_value: float) -> dict[str, Any]:
         first, second = np.triu_indices(len(self.names), 1)

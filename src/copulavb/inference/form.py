@@ -106,6 +106,7 @@ class Choices:
         plain = {self.margins[0], self.copulas[0]}
         return plain.issuperset(margins_of(form.clusters) + copulas_of(form.clusters))
 
+    @lru_cache(maxsize=1024)  # noqa: B019
     def log_prior(self, form: Form) -> float:
         drawn = margins_of(form.clusters), copulas_of(form.clusters)
         urns = zip(self.urns, drawn, strict=True)

@@ -16,12 +16,8 @@ from copulavb.numerics.layout import LOGITS, STRAY_LOGIT
 from copulavb.numerics.links import logistic
 from copulavb.numerics.sweeps import OFFSETS, REST, sweep, workspace
 
-_FEWEST_POINTS, _MOST_POINTS = 8, 64  # for a row with broad cells; few rows can afford more
+POINTS = 8  # for a row with broad cells
 _KEPT_VALUES = 20_000_000  # of points; beyond that they are drawn again for each pass
-
-
-def point_count(rows: int) -> int:
-    return int(np.clip(2 ** (8192 // rows).bit_length() // 2, _FEWEST_POINTS, _MOST_POINTS))
 
 
 def weights_of(form: Form, theta: np.ndarray) -> np.ndarray:
@@ -64,32 +60,34 @@ class Objective:
     layout: Layout
     rows: float
     constant: float
+    work: np.ndarray
 
     def likelihood(self, theta: np.ndarray, order: int, sums: np.ndarray) -> float:
         raise NotImplementedError
 
     def __call__(self, theta: np.ndarray, order: int = 2) -> tuple[float, np.ndarray]:
-        _, table, free, _, shape, length, space = self.layout
+        _, table, free, _, shape, length, _ = self.layout
         sums = np.zeros(length if order > 1 else len(table))
         value = self.likelihood(theta, order, sums) + self.constant
-        value += add_log_prior(theta, table, free, shape, self.rows, order, sums, workspace(space))
+        value += add_log_prior(theta, table, free, shape, self.rows, order, sums, self.work)
         return value, sums
 
 
 class LoneObjective(Objective):
     """One cluster's parameters alone. The rows' `REST` is as likely as the cluster, a priori."""
 
-    def __init__(self, form: Form, rows: Rows, points: np.ndarray, constant: float) -> None:
-        self.form, self.layout, self.constant = form, layout_of(form, False), constant
-        self.rows, self._arrays = (
-            rows.total,
-            (rows.cells.values, rows.cells.ends, rows.extras, points),
-        )
+    constant = 0.0
+
+    def __init__(self, form: Form, rows: Rows, points: np.ndarray) -> None:
+        self.form, self.layout, self.rows = form, layout_of(form, False), rows.total
+        self._arrays = rows.cells.values, rows.extras, points
+        self.work = workspace(self.layout.space)
 
     def likelihood(self, theta: np.ndarray, order: int, sums: np.ndarray) -> float:
-        program, _, free, _, shape, _, space = self.layout
-        work = workspace(space)
-        return sweep(*self._arrays, program, theta, 1.0, free, shape, order, work, sums, NOTHING)
+        program, _, free, _, shape, _, _ = self.layout
+        return sweep(
+            *self._arrays, program, theta, 1.0, free, shape, order, self.work, sums, NOTHING
+        )
 
 
 class MixtureObjective(Objective):
@@ -98,7 +96,11 @@ class MixtureObjective(Objective):
         self.rows, self._chunks = problem.rows.total, problem.rows.chunks
         # One Gaussian covers one of the K! relabellings of the clusters.
         self.constant = problem.choices.log_prior(form) + math.lgamma(form.count + 1)
-        self._guide, self._free = theta, self.layout.free
+        self._guide, self._free, self._shape = theta, self.layout.free, self.layout.shape
+        self._extras, self.work = (
+            [chunk.extras for chunk in self._chunks],
+            workspace(self.layout.space),
+        )
         self._kept: dict[int, np.ndarray] = {}
 
     @property
@@ -115,8 +117,8 @@ class MixtureObjective(Objective):
             return NO_POINTS
         if chunk in self._kept:
             return self._kept[chunk]
-        count, guides = point_count(len(self.problem.rows)), self.form.split(self._guide)
-        points = np.array([guide.points(rows.cells, count, rows.shifts)[0] for guide in guides])
+        guides = self.form.split(self._guide)
+        points = np.array([guide.points(rows.cells, POINTS, rows.shifts)[0] for guide in guides])
         if points.size * len(self._chunks) < _KEPT_VALUES:
             self._kept[chunk] = points
         return points
@@ -130,19 +132,17 @@ class MixtureObjective(Objective):
         sums: np.ndarray,
         by_row: np.ndarray = NOTHING,
     ) -> float:
-        cells, (program, _, _, _, shape, _, space) = self._chunks[chunk].cells, self.layout
         return sweep(
-            cells.values,
-            cells.ends,
+            self._chunks[chunk].cells.values,
             extras,
             self._points(chunk),
-            program,
+            self.layout.program,
             theta,
             self.problem.stray_cap,
             self._free,
-            shape[:, : self._free.shape[1]].copy() if self.form.memory else shape,
+            self._shape,
             order,
-            workspace(space),
+            workspace(self.layout.space),
             sums,
             by_row,
         )
@@ -164,7 +164,7 @@ class MixtureObjective(Objective):
         return total
 
     def likelihood(self, theta: np.ndarray, order: int, sums: np.ndarray) -> float:
-        return self._sum(theta, [chunk.extras for chunk in self._chunks], order, sums)
+        return self._sum(theta, self._extras, order, sums)
 
     def emissions(self, theta: np.ndarray) -> np.ndarray:
         """Each cluster's log-density at each row, and last the background's, with their chances."""
@@ -204,7 +204,8 @@ class ChainObjective(MixtureObjective):
 
     def __init__(self, problem: Problem, form: Form, theta: np.ndarray) -> None:
         super().__init__(problem, form, theta)
-        self._free = self.layout.free[:, : -self.layout.blocks[-1]].copy()
+        swept = slice(-self.layout.blocks[-1])
+        self._free, self._shape = self._free[:, swept].copy(), self._shape[:, swept].copy()
 
     def _passage(self, theta: np.ndarray, emissions: np.ndarray) -> Passage:
         starts = self.problem.rows.starts

@@ -41,14 +41,17 @@ def ascend(
     """
     layout = objective.layout
     size = len(layout.table)
-    pairs, direction = np.zeros((2, _MEMORY, size + 2)), np.empty(size)
+    pairs, direction = np.empty((2, _MEMORY, size + 2)), np.zeros(size)
     every = min(1 + size // _FRESH_EVERY, 3)
     value, sums = objective(theta)
+    last, length = sums, 0.0
     tolerance *= max(size / _FRESH_EVERY, 1)
     for step in range(steps + 1):
         if fresh := step % every == 0:
             factor = sums
-        log_determinant, gain = _newton(factor, fresh, layout.shape, sums, pairs, step, direction)
+        log_determinant, gain = _newton(
+            factor, fresh, layout.shape, sums, last, length, pairs, step, direction
+        )
         evidence = value + 0.5 * (size * LOG_2PI - log_determinant)
         if gain < tolerance or step == steps or evidence + 3 * gain + 1 < bar:
             break
@@ -64,7 +67,7 @@ def ascend(
         else:
             gain = 0.0
             break
-        pairs[:, step % _MEMORY, :size] = length * direction, sums[:size] - result[1][:size]
+        last = sums
         theta, (value, sums) = trial, result
     return Fit(objective.form, theta, layout, value, factor[size:], evidence + min(gain, 1.0))
 
@@ -92,13 +95,16 @@ def _newton(
     fresh: bool,
     shape: np.ndarray,
     gradient: np.ndarray,
+    last: np.ndarray,
+    length: float,
     pairs: np.ndarray,
     taken: int,
     out: np.ndarray,
 ) -> tuple[float, float]:
     """Find the L-BFGS step that the curvature preconditions, which if `fresh` is factorised first.
 
-    `pairs` has the last moves and the gradient's changes, with room for two numbers after each.
+    The step before went `length` along `out`, from where the gradient was `last`. `pairs` has
+    such moves and the gradient's changes, with room for two numbers after each.
     Returns the log-determinant and the gain that the step promises.
     """
     size, memory = len(out), pairs.shape[1]
@@ -108,6 +114,8 @@ def _newton(
     log_determinant = 0.0
     for i in range(size):
         log_determinant += 2.0 * math.log(factor[shape[ROW, i] + i])
+        pairs[0, (taken - 1) % memory, i] = length * out[i]
+        pairs[1, (taken - 1) % memory, i] = last[i] - gradient[i]
         out[i] = gradient[i]
     for back in range(min(taken, memory)):
         move = at(pairs, (taken - 1 - back) % memory * (size + 2))

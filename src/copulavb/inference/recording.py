@@ -124,7 +124,7 @@ def _heaps(tally: Tally, column: Column) -> np.ndarray:
     density = np.maximum(
         (totals[own] - totals[first]) / before, (totals[last + 1] - totals[own + 1]) / after
     )
-    expected = density * width
+    expected = np.minimum(density, 1e100) * width
     heaped = counts[own] > _HEAP * (expected + np.sqrt(expected) + 1)
     room = np.minimum((counts[own] - expected) / density, _HEAP * counts[own] / totals[-1])
     return np.column_stack([values[own], room])[heaped]

@@ -154,7 +154,6 @@ def log_densities(clusters: Sequence[Cluster], cells: Cells, points: np.ndarray)
     places = _NO_PLACES
     sweep(
         cells.values,
-        cells.ends,
         NOTHING,
         points,
         lines,

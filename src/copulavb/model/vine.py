@@ -71,6 +71,8 @@ class PairCopula:
         self, side: int, z: np.ndarray, given: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The normal score of one side's CDF given the other, and its slope in z."""
+        if not self.family.tau_cap:
+            return z, np.ones(len(z))
         signs, rows = self.signs[:: 1 - 2 * side], np.array([z, given], dtype=float)
         work = workspace(VINE_SPACE + 2 * BLOCK)
         fill_pair(self.family.conditional(), np.array(self.parameters), signs, rows, work)

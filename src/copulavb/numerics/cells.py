@@ -1,12 +1,10 @@
 """One margin on one block of cells. A cell is a point or an interval, which may be endless.
 
 A point gives its density. An interval gives its mass, and the vine sees it at a position inside:
-a share of that mass, counted from its low end.
+a share of that mass, counted from its low end. On the whole line, the position is a normal score.
 """
 
 import math
-
-import numpy as np
 
 from copulavb.numerics.compiling import Pointer, at, call_kernel, inlined, subroutine
 from copulavb.numerics.elementary import (
@@ -33,8 +31,9 @@ from copulavb.numerics.layout import (
     Z,
 )
 
-# A column's workspace is a margin's block for each end of its cells, then these rows. The ends'
-# derivatives take two rows each: those of the log-mass, and of the score at a position.
+# A column's workspace is a margin's block for each end of its cells, then these rows. POINT is 1
+# for a point, 0 for an interval and -1 for the whole line. The ends' derivatives take two rows
+# each: those of the log-mass, and of the score at a position.
 POINT, DEPTH, SHARE, _MASS_BY_END, _SCORE_BY_END = (
     2 * MARGIN_BLOCK + BLOCK * row for row in (0, 1, 3, 4, 6)
 )
@@ -66,41 +65,29 @@ def score_inside(low: float, high: float, depth: float, share: float, position: 
 
 @subroutine
 def fill_ends(
-    cells: np.ndarray,
-    column: int,
-    start: int,
-    ends: int,
-    address: int,
-    margin: Pointer,
-    work: Pointer,
-) -> None:
-    """The normal scores of the cells' low ends, and with two `ends` of their high ends too."""
-    rows, location, per_scale = cells.shape[2], margin[LOCATION], math.exp(-margin[LOG_SCALE])
-    count = min(BLOCK, rows - start)
-    for end in range(ends):
-        block, values = (
-            at(work, end * MARGIN_BLOCK),
-            at(cells, (end * cells.shape[1] + column) * rows + start),
-        )
+    low: Pointer, high: Pointer, count: int, address: int, margin: Pointer, work: Pointer
+) -> int:
+    """The normal scores of the cells' ends. Returns 1 if the low ones are all that is needed."""
+    location, per_scale, intervals = margin[LOCATION], math.exp(-margin[LOG_SCALE]), 0
+    for i in range(count):
+        whole = (low[i] == -math.inf) & (high[i] == math.inf)
+        work[POINT + i] = 1.0 if low[i] == high[i] else -1.0 if whole else 0.0
+        intervals += (low[i] != high[i]) & (not whole)
+    for i in range(count, BLOCK):
+        work[POINT + i] = 1.0
+    for end in range(2 if intervals else 1):
+        block, values = at(work, end * MARGIN_BLOCK), high if end else low
         for i in range(count):
             y = clip((values[i] - location) * per_scale, -LARGEST_VALUE, LARGEST_VALUE)
             block[Y + i] = y if abs(values[i]) < math.inf else 0.0
         for i in range(count, BLOCK):
             block[Y + i] = 0.0
         call_kernel(address, block, at(margin, SHAPE))
-    if ends == 1:
-        return
-    low, high = (
-        at(cells, column * rows + start),
-        at(cells, (cells.shape[1] + column) * rows + start),
-    )
-    for i in range(count):
+    for i in range(count if intervals else 0):
         z_low, z_high = work[Z + i], work[MARGIN_BLOCK + Z + i]
-        work[POINT + i] = 1.0 if low[i] == high[i] else 0.0
         work[Z + i] = z_low if low[i] > -math.inf else -_ENDLESS - abs(z_high)
         work[MARGIN_BLOCK + Z + i] = z_high if high[i] < math.inf else _ENDLESS + abs(z_low)
-    for i in range(count, BLOCK):
-        work[POINT + i] = 1.0
+    return 2 if intervals else 1
 
 
 @subroutine
@@ -111,9 +98,11 @@ def add_margin(
     constant = -0.5 * LOG_2PI - margin[LOG_SCALE]
     if ends == 1:
         for i in range(BLOCK):
-            exponent[i] += constant - 0.5 * work[Z + i] * work[Z + i]
+            term = constant - 0.5 * work[Z + i] * work[Z + i]
+            exponent[i] += term if work[POINT + i] > 0 else 0.0
         for i in range(BLOCK):
-            factor[i] *= work[SLOPE + i]
+            slope = work[SLOPE + i]
+            factor[i] *= slope if work[POINT + i] > 0 else 1.0
         return
     for i in range(BLOCK):
         work[DEPTH + i], work[DEPTH + BLOCK + i] = oriented(work[Z + i], work[MARGIN_BLOCK + Z + i])
@@ -139,18 +128,19 @@ def fill_latent(ends: int, positions: Pointer, work: Pointer, out: Pointer) -> N
     """The normal scores that the vine sees, and for intervals their derivatives in the ends."""
     if ends == 1:
         for i in range(BLOCK):
-            out[i] = work[Z + i]
+            z, position = work[Z + i], positions[i]
+            out[i] = z if work[POINT + i] > 0 else position
         return
     for i in range(BLOCK):
         low, high = work[Z + i], work[MARGIN_BLOCK + Z + i]
         inside = score_inside(low, high, work[DEPTH + i], work[SHARE + i], positions[i])
-        out[i] = low if work[POINT + i] > 0 else inside
+        out[i] = low if work[POINT + i] > 0 else inside if work[POINT + i] == 0 else positions[i]
     for i in range(BLOCK):
         low, high, z = work[Z + i], work[MARGIN_BLOCK + Z + i], out[i]
         by_low = (1.0 - positions[i]) * exp(clip(0.5 * (z * z - low * low), -200.0, 40.0))
         by_high = positions[i] * exp(clip(0.5 * (z * z - high * high), -200.0, 40.0))
-        work[_SCORE_BY_END + i] = 1.0 if work[POINT + i] > 0 else by_low
-        work[_SCORE_BY_END + BLOCK + i] = 0.0 if work[POINT + i] > 0 else by_high
+        work[_SCORE_BY_END + i] = by_low if work[POINT + i] == 0 else 1.0
+        work[_SCORE_BY_END + BLOCK + i] = by_high if work[POINT + i] == 0 else 0.0
 
 
 @subroutine
@@ -178,18 +168,22 @@ def fill_margin_scores(
         slope = at(work, LOG_SLOPE_BY_SHAPE + by)
         if ends == 1:
             for i in range(BLOCK):
-                target[i] = out[i] * low_z[i] + slope[i]
+                score = out[i] * low_z[i] + slope[i]
+                target[i] = score if work[POINT + i] > 0 else 0.0
         else:
             for i in range(BLOCK):
                 pulled = out[i] * low_z[i] + out[BLOCK + i] * high_z[i]
-                target[i] = pulled + work[POINT + i] * slope[i]
+                score = pulled + work[POINT + i] * slope[i]
+                target[i] = score if work[POINT + i] >= 0 else 0.0
     if ends == 1:
         for i in range(BLOCK):
             by_y = out[i] * work[SLOPE + i] + work[BEND + i]
-            out[i], out[BLOCK + i] = -per_scale * by_y, -by_y * work[Y + i] - 1.0
+            known = 1.0 if work[POINT + i] > 0 else 0.0
+            out[i], out[BLOCK + i] = -known * per_scale * by_y, -known * (by_y * work[Y + i] + 1.0)
         return
     for i in range(BLOCK):
         by_low = out[i] * work[SLOPE + i] + work[POINT + i] * work[BEND + i]
         by_high = out[BLOCK + i] * high[SLOPE + i]
-        out[i] = -per_scale * (by_low + by_high)
-        out[BLOCK + i] = -by_low * work[Y + i] - by_high * high[Y + i] - work[POINT + i]
+        known = 1.0 if work[POINT + i] >= 0 else 0.0
+        out[i] = -known * per_scale * (by_low + by_high)
+        out[BLOCK + i] = -known * (by_low * work[Y + i] + by_high * high[Y + i] + work[POINT + i])

@@ -10,7 +10,7 @@ import numpy as np
 
 from copulavb.numerics.cells import interval_share, oriented, score_inside
 from copulavb.numerics.compiling import at, compiled, subroutine
-from copulavb.numerics.elementary import clip, exp, expm1, log, minus_log_normal_cdf
+from copulavb.numerics.elementary import clip, expm1, log, minus_log_normal_cdf, normal_score
 from copulavb.numerics.layout import BLOCK, LARGEST_SCORE
 from copulavb.numerics.linear import factorise, solve
 
@@ -18,6 +18,7 @@ from copulavb.numerics.linear import factorise, solve
 # misstates that variance by under 3%.
 _BROAD = 0.6
 _EDGE = 1e-15  # positions stay this far inside their cell
+_IRRELEVANT = 6.0  # a normal score
 _FAR = 2 * LARGEST_SCORE
 
 
@@ -29,6 +30,13 @@ def _mass(low: float, high: float) -> tuple[float, float]:
     return depth, 1.0 if far < -LARGEST_SCORE else interval_share(
         depth, minus_log_normal_cdf(far)[0]
     )
+
+
+@subroutine
+def _position(z: float, mirrored: bool, depth: float, share: float) -> float:
+    """The share of an interval's mass that lies below z."""
+    from_near = -expm1(depth - minus_log_normal_cdf(-z if mirrored else z)[0]) / share
+    return clip(from_near if mirrored else 1.0 - from_near, _EDGE, 1.0 - _EDGE)
 
 
 @compiled
@@ -52,15 +60,21 @@ def fill_points(
     mean, drawn, depths, shares = work[0], work[1], work[2], work[3]
     factor = at(work, 4 * columns)
     for row in range(rows):
-        block, i, broad = row // BLOCK, row % BLOCK, 0
+        block, i, broad, far = row // BLOCK, row % BLOCK, 0, False
         if i == 0:
             out[block, 0, 0, 0] = math.nan
         for j in range(columns):
             low, high = clip(ends[0, j, row], -_FAR, _FAR), clip(ends[1, j, row], -_FAR, _FAR)
             first_point[j, row] = 0.5 * (low + high)
-            if (high - low) * math.sqrt(precision[j, j]) > _BROAD:
+            far |= min(high, -low) < -_IRRELEVANT
+        for j in range(columns):
+            low, high = ends[0, j, row], ends[1, j, row]
+            # Far from the cluster a row counts for next to nothing, so middles will do.
+            if (high - low) * math.sqrt(precision[j, j]) > _BROAD and (
+                not far or math.isinf(high - low)
+            ):
                 first_point[j, row] = 0.0
-                depths[j], shares[j] = _mass(low, high)
+                depths[j], shares[j] = _mass(clip(low, -_FAR, _FAR), clip(high, -_FAR, _FAR))
                 drawn[j] = log(shares[j]) - depths[j]
                 place = broad  # the least likely cell goes last, to be drawn first
                 while place and drawn[order[place - 1]] < drawn[j]:
@@ -93,17 +107,18 @@ def fill_points(
                 low, high = clip(ends[0, j, row], -_FAR, _FAR), clip(ends[1, j, row], -_FAR, _FAR)
                 turned = nodes[m, broad - 1 - b] + shifts[row] * nodes[0, columns + j]
                 uniform = clip(turned - math.floor(turned), _EDGE, 1.0 - _EDGE)
-                first, last = (low - centre) * root, (high - centre) * root
-                depth, share = _mass(first, last)
-                standard = score_inside(first, last, depth, share, uniform)
-                z = clip(centre + standard / root, low, high)
-                drawn[b] = z - mean[b]
-                log_weight += 0.5 * (standard * standard - z * z) + log(share) - depth
-                mirrored = low + high > 0
-                behind = depths[j] - minus_log_normal_cdf(-z if mirrored else z)[0]
-                from_near, from_far = -expm1(behind), exp(behind) - (1.0 - shares[j])
-                position = (from_near if mirrored else from_far) / shares[j]
-                out[block, m, j, i] = clip(position, _EDGE, 1.0 - _EDGE)
+                if ends[0, j, row] == -math.inf and ends[1, j, row] == math.inf:
+                    standard = normal_score(-log(uniform))
+                    z = position = centre + standard / root
+                else:
+                    first, last = (low - centre) * root, (high - centre) * root
+                    depth, share = _mass(first, last)
+                    standard = score_inside(first, last, depth, share, uniform)
+                    z = clip(centre + standard / root, low, high)
+                    log_weight += log(share) - depth
+                    position = _position(z, low + high > 0, depths[j], shares[j])
+                drawn[b], out[block, m, j, i] = z - mean[b], position
+                log_weight += 0.5 * (standard * standard - z * z)
                 if m == 0:
                     first_point[j, row] = z
             out[block, m, columns, i] = log_weight

@@ -1,7 +1,6 @@
 """The pass over the rows: emissions, memberships, and the scores' sum and outer products.
 
-Cells arrive as a contiguous array of shape (ends, columns, rows). `ends` says for each column
-whether its cells are points (1) or may be intervals (2).
+Cells arrive as a contiguous array of shape (ends, columns, rows).
 """
 
 import math
@@ -67,7 +66,6 @@ def _fill_memberships(clusters: int, work: Pointer) -> float:
 @compiled
 def sweep(
     cells: np.ndarray,
-    ends: np.ndarray,
     extras: np.ndarray,
     points: np.ndarray,
     program: np.ndarray,
@@ -87,7 +85,7 @@ def sweep(
     `points` has the axes cluster, block, point, column and row; a block's first value is NaN if
     it needs none.
     """
-    columns, rows, size = len(ends), cells.shape[2], free.shape[1]
+    columns, rows, size = cells.shape[1], cells.shape[2], free.shape[1]
     clusters = line = 0
     while line < len(program):
         clusters, line = clusters + 1, line + 1 + columns + program[line, EDGES]
@@ -113,9 +111,7 @@ def sweep(
             lines = program[line + 1 : line + 1 + columns + edges]
             used = points.shape[2] if run and not math.isnan(own[0]) else 0
             space, out = at(raw, slots * BLOCK), at(raw, first * BLOCK)
-            evaluate(
-                cells, ends, start, lines, at(theta, first), own, used, space, share, out, order > 0
-            )
+            evaluate(cells, start, lines, at(theta, first), own, used, space, share, out, order > 0)
             line, first = line + 1 + len(lines), first + columns * MARGIN_WIDTH + edges * EDGE_WIDTH
             for i in range(count if len(by_row) and order == 0 else 0):
                 by_row[k, start + i] = share[i]

@@ -22,3 +22,12 @@ class CopulaFamily:
     tails: Callable[..., tuple[float, float, float]] = lambda *_: (0.0, 0.0, 0.0)
     shape_priors: tuple[tuple[float, float], ...] = ()
     symmetric: bool = True  # reflection changes nothing
+
+    def __reduce__(self) -> tuple[Callable[[str], "CopulaFamily"], tuple[str]]:
+        return _named, (self.name,)  # its kernels cannot be pickled
+
+
+def _named(name: str) -> CopulaFamily:
+    from copulavb.families.copulas import COPULAS
+
+    return COPULAS[name]

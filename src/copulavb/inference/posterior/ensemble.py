@@ -11,7 +11,7 @@ from copulavb.inference.form import Form
 from copulavb.inference.objective import Problem
 from copulavb.inference.optimiser import ascend
 from copulavb.inference.posterior.gaussian import Gaussian
-from copulavb.inference.posterior.variational import signs
+from copulavb.inference.posterior.variational import balanced
 from copulavb.inference.search.modes import Mode
 from copulavb.inference.search.selection import varied
 from copulavb.model.mixture import Mixture
@@ -83,18 +83,19 @@ def trusted(
     The posterior's ridges curve, so a draw is shortened where the log joint falls faster than the
     Gaussian says.
     """
-    standards = _standards(found, rng)
+    standards, centres = _standards(found, rng), {}
     for (_, q), standard in zip(found, standards, strict=True):
-        objective = problem.objective(q.form, q.mean)
-        centre, ahead, behind = (
-            objective(theta, 0)[0] for theta in q.points(np.outer([0, 1, -1], standard))
-        )
-        standard /= np.sqrt(max((2 * centre - ahead - behind) / q.size, 1.0))
+        if q not in centres:
+            objective = problem.objective(q.form, q.mean)
+            centres[q] = objective, objective(q.mean, 0)[0]
+        objective, centre = centres[q]
+        ahead, behind = (objective(theta, 0)[0] for theta in q.points(np.outer([1, -1], standard)))
+        standard /= np.sqrt(max((2 * centre - ahead - behind) / (standard @ standard), 1.0))
     return standards
 
 
 def _standards(found: Sequence[Member], rng: np.random.Generator) -> list[np.ndarray]:
-    table = signs(SIZE, max(q.size for _, q in found), rng)
+    table = balanced(SIZE, max(q.size for _, q in found), rng)
     return [row[: q.size] for row, (_, q) in zip(table, found, strict=True)]
 
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import hadamard
 
 from copulavb.inference.objective import Objective, Problem
 from copulavb.inference.optimiser import Fit
@@ -33,12 +32,10 @@ class _Bound(NamedTuple):
     curvature: np.ndarray  # along each of them; one at the optimum
 
 
-def signs(count: int, size: int, rng: np.random.Generator) -> np.ndarray:
-    """`count` rows of +-1, a power of two, whose columns are as near to orthogonal as they can be."""
-    if size <= count:
-        return hadamard(count)[:, rng.permutation(count)[:size]] * rng.choice([-1.0, 1.0], size)
-    parts = [signs(count, count, rng)[rng.permutation(count)] for _ in range(-(-size // count))]
-    return np.hstack([part * rng.choice([-1.0, 1.0], (count, 1)) for part in parts])[:, :size]
+def balanced(count: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` rows of normal draws. Columns have a mean square of one, and are orthogonal in runs."""
+    draws = rng.standard_normal((-(-size // count), count, count))
+    return np.sqrt(count) * np.hstack(list(np.linalg.qr(draws)[0]))[:, :size]
 
 
 def _at(objective: Objective, q: Gaussian, standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,11 +71,8 @@ def refine(
     affordable = int(_BUDGET / len(problem.rows) / q.size)
     if q.size <= affordable:
         q = _turned(objective, q)
-    pairs = (
-        2 ** int(np.clip(min(2 * q.size - 1, affordable), _FEWEST_PAIRS, _MOST_PAIRS)).bit_length()
-        // 2
-    )
-    nodes = signs(pairs, q.size, np.random.default_rng(0))
+    pairs = int(np.clip(min(q.size, affordable), _FEWEST_PAIRS, _MOST_PAIRS))
+    nodes = balanced(pairs, q.size, np.random.default_rng(0))
     nodes = np.vstack([nodes, -nodes])
     trust = min(pairs / _MOST_PAIRS, 1.0) if pairs < q.size else 1.0  # few points are a noisy guide
     current, overlap = _bound(objective, q, nodes), Gaussian.double_counting(fit)

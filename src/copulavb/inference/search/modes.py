@@ -13,7 +13,7 @@ from copulavb.inference.posterior.gaussian import Gaussian
 from copulavb.inference.priors import LOG_PRIOR_PER_CLUSTER
 from copulavb.inference.search.gaussians import alike
 from copulavb.inference.search.moves import Start
-from copulavb.inference.search.selection import Options, select
+from copulavb.inference.search.selection import Options, Selection
 from copulavb.model.vine import Edge
 
 FEWEST_ROWS = 2.5  # in a cluster
@@ -120,7 +120,7 @@ class Modes:
         problem, count, hopeless = self.problem, fit.form.count, HOPELESS * max(self.columns, 2)
         bar = self.evidence(count) - hopeless
         if new:
-            chosen = select(problem, fit.form, fit.theta, shares, new, rough=True)
+            chosen = Selection(problem, fit, shares, new).rough()
             fit, shares = self.climb(Start(chosen.form, chosen.theta, ()), 8, 0.3)
             if fit.evidence + _TO_GAIN[1] * self.columns * len(new) < bar:
                 return
@@ -128,9 +128,7 @@ class Modes:
         for turn in range(_PASSES):
             # After a large gain the clusters have moved, and every family is worth another try.
             earlier = options if gain < hopeless else None
-            chosen = select(
-                problem, fit.form, fit.theta, shares, () if turn else new, earlier=earlier
-            )
+            chosen = Selection(problem, fit, shares, () if turn else new).whole(earlier)
             later, later_shares = self.climb(Start(chosen.form, chosen.theta, ()), 30)
             gain = later.evidence - fit.evidence
             if gain > -self.columns or not turn:

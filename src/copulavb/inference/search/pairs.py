@@ -14,7 +14,7 @@ import numpy as np
 from copulavb.families.copulas import COPULAS
 from copulavb.families.margins import MARGINS
 from copulavb.inference.form import Choices, Form, tree_log_prior
-from copulavb.inference.objective import LoneObjective, point_count
+from copulavb.inference.objective import POINTS, LoneObjective
 from copulavb.inference.optimiser import Fit, ascend
 from copulavb.inference.rows import Rows
 from copulavb.model.cluster import NO_POINTS, Cluster, ClusterForm, log_densities
@@ -68,12 +68,13 @@ class Trial:
     def __init__(
         self, pair: Cluster, rows: Rows, choices: Choices, columns: int, steps: int
     ) -> None:
-        self._rows, self._choices, self._steps = rows, choices, steps
+        self._choices, self._steps = choices, steps
         self._edge_prior, self._points = tree_log_prior(columns), NO_POINTS
         if rows.cells.has_intervals:
-            self._points = pair.points(rows.cells, point_count(4 * len(rows)), rows.shifts)[0][None]
+            self._points = pair.points(rows.cells, POINTS, rows.shifts)[0][None]
         self._shares = rows.weights / (1 + np.exp(rows.extras[REST]))
-        rows.extras[REST] += log_densities([pair], rows.cells, self._points)[0]
+        self._rows = Rows(rows.cells, rows.extras.copy())
+        self._rows.extras[REST] += log_densities([pair], rows.cells, self._points)[0]
         self._best = self._fit(pair, -math.inf)
 
     @property
@@ -83,11 +84,11 @@ class Trial:
     def _fit(self, pair: Cluster, bar: float) -> Fit:
         theta = np.zeros(_HEAD + len(pair.parameters))
         theta[_HEAD:] = pair.parameters
-        objective = LoneObjective(Form((pair.form,)), self._rows, self._points, 0.0)
+        objective = LoneObjective(Form((pair.form,)), self._rows, self._points)
         return ascend(objective, theta, self._steps, 0.2, bar)
 
     def choose(
-        self, part: int, drawn: Counter, earlier: list[Option] | None, optional: bool
+        self, part: int, drawn: Counter, earlier: list[Option], optional: bool
     ) -> list[Option]:
         """Give the part its best family, and return the plausible ones, the best first.
 

@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from copulavb.inference.form import SHARED, Form, copulas_of, margins_of
 from copulavb.inference.objective import Problem
+from copulavb.inference.optimiser import Fit
 from copulavb.inference.rows import Rows
 from copulavb.inference.search import structure
 from copulavb.inference.search.pairs import COPULA, Option, Trial, family_of, grafted
@@ -85,9 +86,9 @@ def with_trees(cluster: Cluster, kept: int, trees: Trees, member: int) -> Cluste
 
 
 class _Own:
-    """One cluster's rows, with the log-odds against it at each, and its normal scores there."""
+    """One cluster's rows, with the log-odds against it at each."""
 
-    def __init__(self, rows: Rows, cluster: Cluster, shares: np.ndarray, k: int) -> None:
+    def __init__(self, rows: Rows, shares: np.ndarray, k: int) -> None:
         near = (shares[k] > _NEAR).nonzero()[0]
         if len(near) < _FEWEST_ROWS:
             near = np.argsort(shares[k])[-_FEWEST_ROWS:]
@@ -97,145 +98,170 @@ class _Own:
         self.weights = weights * own
         self.size = float(self.weights.sum())
         self.missing = self.rows.cells.missing if rows.cells.has_intervals else None
-        self.rescore(cluster)
 
-    def rescore(self, cluster: Cluster) -> None:
-        self.scores = cluster.points(self.rows.cells, 1, self.rows.shifts)[1].clip(-6, 6)
+    def scores(self, cluster: Cluster) -> np.ndarray:
+        return cluster.points(self.rows.cells, 1, self.rows.shifts)[1].clip(-6, 6)
 
     def covariance(self, scores: np.ndarray) -> np.ndarray:
         centred = scores - (scores @ self.weights / self.size)[:, None]
         return (centred * self.weights) @ centred.T / self.size + 1e-6 * np.eye(len(scores))
 
-    def correlation(self) -> np.ndarray:
-        covariance = self.covariance(self.scores)
+    def correlation(self, cluster: Cluster) -> np.ndarray:
+        covariance = self.covariance(self.scores(cluster))
         scales = np.sqrt(covariance.diagonal())
         return covariance / scales / scales[:, None]
 
     def outputs(self, cluster: Cluster) -> np.ndarray:
         """The covariance of what the first tree's edges give."""
-        scores = []
-        for edge, copula in zip(cluster.form.edges, cluster.vine.copulas, strict=True):
-            pair = self.scores[edge.first], self.scores[edge.second]
-            scores += (
-                [copula.conditional(s, pair[s], pair[1 - s])[0] for s in range(2)]
-                if edge.dependent
-                else pair
-            )
-        return self.covariance(np.clip(scores, -6, 6))
+        z, first = self.scores(cluster), cluster.form.edges[: cluster.columns - 1]
+        outputs = [
+            copula.conditional(side, z[edge[side]], z[edge[1 - side]])[0]
+            for edge, copula in zip(first, cluster.vine.copulas, strict=False)
+            for side in range(2)
+        ]
+        return self.covariance(np.clip(outputs, -6, 6))
 
     def pair_rows(self, columns: tuple[int, ...]) -> Rows:
         """Those that have both cells: the others say next to nothing about the pair's families."""
-        rows = Rows(self.rows.cells, self.rows.extras.copy())
-        if self.missing is not None:
-            rows = rows.take(~self.missing[list(columns)].any(axis=0))
-        return (
-            rows
-            if len(columns) == len(self.scores) and self.missing is None
-            else Rows(rows.cells.select(columns), rows.extras)
+        cells = self.rows.cells
+        rows = Rows(
+            cells if len(columns) == len(cells.ends) else cells.select(columns), self.rows.extras
+        )
+        if self.missing is not None and (gaps := self.missing[list(columns)].any(axis=0)).any():
+            rows = rows.take(~gaps)
+            return Rows(rows.cells.select(range(len(columns))), rows.extras)
+        return rows
+
+
+class Selection:
+    """Passes over a fit's clusters, in which each part takes its best family in turn.
+
+    The `new` clusters' families are provisional, so they do not sway the others'.
+    """
+
+    def __init__(
+        self, problem: Problem, fit: Fit, shares: np.ndarray, new: Collection[int] = ()
+    ) -> None:
+        self._choices, self._fit, self._new = problem.choices, fit, new
+        self._clusters, self._shared = list(fit.form.split(fit.theta)), fit.form.shared
+        self._owns = [_Own(problem.rows, shares, k) for k in range(fit.form.count)]
+        self._sizes, self._columns = (
+            np.array([own.size for own in self._owns]),
+            self._clusters[0].columns,
+        )
+        settled = [form for k, form in enumerate(fit.form.clusters) if k not in new]
+        self._drawn = Counter(margins_of(settled)), Counter(copulas_of(settled))
+        self._options = Options()
+
+    def _result(self) -> Selected:
+        return Selected(
+            *self._fit.form.join(self._fit.theta, self._clusters, self._shared), self._options
         )
 
+    def rough(self) -> Selected:
+        """Only the new clusters' copulas, for one step each."""
+        for k in self._new:
+            self._choose(k, set(), 1, {})
+        return self._result()
 
-def select(
-    problem: Problem,
-    form: Form,
-    theta: np.ndarray,
-    shares: np.ndarray,
-    new: Collection[int] = (),
-    rough: bool = False,
-    earlier: Options | None = None,
-) -> Selected:
-    """One pass: first trees, then each part's family in turn, then the trees above.
+    def whole(self, earlier: Options | None = None) -> Selected:
+        """First trees, families, and the trees above. What an `earlier` pass ruled out stays out."""
+        flexible, count = len(self._choices.margins) > 1, len(self._clusters)
+        if self._choices.dense and not flexible:
+            return self._result()
+        if earlier is None:
+            self._replant()
+        for k in range(count):
+            if k not in self._new:
+                self._forget(k)
+            self._choose(k, set(range(self._columns * flexible)), 6, earlier or {})
+        if self._columns > 2 and self._choices.copulas[0][0] != INDEPENDENT:
+            for group in _groups(count, self._shared):
+                self._regrow(group)
+        return self._result()
 
-    The `new` clusters' families are provisional, so they do not sway the others'. A `rough` pass
-    tries only their copulas, for one step. After an `earlier` pass, what it ruled out stays out.
-    """
-    choices, clusters, options = problem.choices, list(form.split(theta)), Options()
-    if choices.dense and len(choices.margins) == 1:
-        return Selected(form, theta, options)
-    owns = [_Own(problem.rows, cluster, shares, k) for k, cluster in enumerate(clusters)]
-    sizes, columns = np.array([own.size for own in owns]), clusters[0].columns
-    groups, trees = _first_trees(problem, np.array([own.correlation() for own in owns]), sizes)
-    shared = len(groups) < len(clusters)
-    settled = [cluster.form for k, cluster in enumerate(clusters) if k not in new]
-    drawn = Counter(margins_of(settled)), Counter(copulas_of(settled))
+    def _forget(self, k: int) -> None:
+        self._drawn[0].subtract(self._fit.form.clusters[k].margins)
+        self._drawn[1].subtract(copulas_of(self._fit.form.clusters[k : k + 1]))
 
-    for group, tree in zip(groups, trees, strict=True):
-        for member, k in enumerate(group):
-            if k not in new:
-                drawn[0].subtract(clusters[k].form.margins)
-                drawn[1].subtract(copulas_of([clusters[k].form]))
-            cluster = _replanted(problem, clusters[k], tree, member, shared)
-            waiting = set() if rough or len(choices.margins) == 1 else set(range(columns))
-            for pair in [edge[:2] for edge in tree.edges] or [(0,)]:
-                parts = [part for part, j in enumerate(pair) if j in waiting]
-                waiting -= set(pair)
-                current = pair_of(cluster, pair)
-                if len(pair) == 2 and len(choices.copulas) > 1 and (not rough or k in new):
-                    parts += [COPULA] * (current.form.edges[0].dependent or not shared)
-                known = [earlier.get((k, pair, part)) if earlier else None for part in parts]
-                tried = [
-                    (part, old)
-                    for part, old in zip(parts, known, strict=True)
-                    if not old or len(old) > 1
-                ]
-                options.update(
-                    {(k, pair, part): old for part, old in zip(parts, known, strict=True) if old}
-                )
-                if tried and len(rows := owns[k].pair_rows(pair)) >= _FEWEST_ROWS:
-                    trial = Trial(current, rows, choices, columns, 1 if rough else 6)
-                    for part, old in tried:
-                        options[k, pair, part] = trial.choose(
-                            part, drawn[part == COPULA], old, not shared
-                        )
-                    current = trial.pair
-                    cluster = with_pair(cluster, pair, current, parts if columns > 2 else (0, 1))
-                for part in parts:
-                    drawn[part == COPULA][family_of(current.form, part)] += 1
-            clusters[k] = cluster
-        if columns > 2 and choices.copulas[0][0] != INDEPENDENT:
-            for k in () if rough else group:
-                if not owns[k].rows.cells.has_intervals:
-                    owns[k].rescore(clusters[k])
-            outputs = structure.as_vectors(np.array([owns[k].outputs(clusters[k]) for k in group]))
-            outputs = outputs.reshape(len(group), columns - 1, 2, -1)
-            upper = structure.upper_trees(tree.edges, outputs, sizes[group], choices.dense)
+    def _choose(self, k: int, waiting: set[int], steps: int, earlier: Options) -> None:
+        """The first tree's copulas, and the margins of the `waiting` columns."""
+        cluster, choices = self._clusters[k], self._choices
+        for pair in [edge[:2] for edge in cluster.form.edges[: self._columns - 1]] or [(0,)]:
+            parts, current = (
+                [part for part, j in enumerate(pair) if j in waiting],
+                pair_of(cluster, pair),
+            )
+            waiting -= set(pair)
+            if len(pair) == 2 and len(choices.copulas) > 1:
+                parts += [COPULA] * (current.form.edges[0].dependent or not self._shared)
+            known = {part: earlier.get((k, pair, part), []) for part in parts}
+            self._options.update({(k, pair, part): old for part, old in known.items()})
+            tried = [part for part, old in known.items() if len(old) != 1]
+            if tried and len(rows := self._owns[k].pair_rows(pair)) >= _FEWEST_ROWS:
+                trial = Trial(current, rows, choices, self._columns, steps)
+                for part in tried:
+                    drawn = self._drawn[part == COPULA]
+                    self._options[k, pair, part] = trial.choose(
+                        part, drawn, known[part], not self._shared
+                    )
+                current = trial.pair
+                cluster = with_pair(cluster, pair, current, parts if self._columns > 2 else (0, 1))
+            for part in parts:
+                self._drawn[part == COPULA][family_of(current.form, part)] += 1
+        self._clusters[k] = cluster
+
+    def _replant(self) -> None:
+        """A first tree for each cluster, or one for all: whichever suits Gaussian vines better."""
+        correlations = np.array(list(map(_Own.correlation, self._owns, self._clusters)))
+        sparse, dense = (INDEPENDENT, False) in self._choices.copulas, self._choices.dense
+        scored = []
+        for shared in (False, True)[: 1 if len(correlations) == 1 or dense else 2]:
+            groups = _groups(len(correlations), shared)
+            vines = [
+                structure.gaussian_vine(correlations[g], self._sizes[g], sparse, dense)
+                for g in groups
+            ]
+            gain = sum(vine.gain for vine in vines) + math.log(SHARED if shared else 1 - SHARED)
+            scored.append((gain, shared, groups, vines))
+        _, self._shared, groups, vines = max(scored, key=lambda entry: entry[0])
+        for group, vine in zip(groups, vines, strict=True):
             for member, k in enumerate(group):
-                clusters[k] = with_trees(clusters[k], columns - 1, upper, member)
-    return Selected(*form.join(theta, clusters, shared), options)
+                self._clusters[k] = self._replanted(self._clusters[k], vine, member)
+
+    def _replanted(self, cluster: Cluster, vine: Trees, member: int) -> Cluster:
+        """The cluster with this vine's first tree alone. Edges that it had keep their copulas."""
+        had = zip(cluster.form.edges[: self._columns - 1], cluster.vine.parameters, strict=False)
+        old = {edge[:2]: (edge[2:], own) for edge, own in had if edge.dependent}
+        edges, parameters = [], [cluster.margins.ravel()]
+        for edge, dependence in zip(
+            vine.edges[: self._columns - 1], vine.dependences[member], strict=False
+        ):
+            family, own = (
+                self._choices.copulas[0] if edge.dependent else edge[2:],
+                np.array([dependence, 0.0]),
+            )
+            if edge.dependent or not self._shared:
+                family, own = old.get(edge[:2], (family, own))
+            edges.append(Edge(edge.first, edge.second, *family))
+            parameters.append(own)
+        return Cluster(ClusterForm(cluster.form.margins, tuple(edges)), np.concatenate(parameters))
+
+    def _regrow(self, group: list[int]) -> None:
+        """The trees above the first, for clusters that are to have the same ones."""
+        first = self._columns - 1
+        outputs = structure.as_vectors(
+            np.array([self._owns[k].outputs(self._clusters[k]) for k in group])
+        )
+        upper = structure.upper_trees(
+            self._clusters[group[0]].form.edges[:first],
+            outputs.reshape(len(group), first, 2, -1),
+            self._sizes[group],
+            self._choices.dense,
+        )
+        for member, k in enumerate(group):
+            self._clusters[k] = with_trees(self._clusters[k], first, upper, member)
 
 
-def _first_trees(
-    problem: Problem, correlations: np.ndarray, sizes: np.ndarray
-) -> tuple[list[list[int]], list[Trees]]:
-    """One for each cluster, or one for all: whichever gives Gaussian vines the more evidence."""
-    count, columns = correlations.shape[:2]
-    sparse, dense = (INDEPENDENT, False) in problem.choices.copulas, problem.choices.dense
-    plans = [([[k] for k in range(count)], 1 - SHARED), ([list(range(count))], SHARED)]
-    scored = []
-    for groups, chance in plans[: 1 if count == 1 or dense else 2]:
-        vines = [structure.gaussian_vine(correlations[g], sizes[g], sparse, dense) for g in groups]
-        firsts = [
-            Trees(vine.edges[: columns - 1], vine.dependences[:, : columns - 1], 0.0, 0.0)
-            for vine in vines
-        ]
-        scored.append((sum(vine.gain for vine in vines) + math.log(chance), groups, firsts))
-    return max(scored, key=lambda entry: entry[0])[1:]
-
-
-def _replanted(
-    problem: Problem, cluster: Cluster, tree: Trees, member: int, shared: bool
-) -> Cluster:
-    """The cluster with this first tree alone. Edges that it had keep their copulas."""
-    had = {
-        edge[:2]: (edge, own)
-        for edge, own in zip(cluster.form.edges, cluster.vine.parameters, strict=True)
-    }
-    edges, parameters = [], [cluster.margins.ravel()]
-    for edge, dependence in zip(tree.edges, tree.dependences[member], strict=True):
-        family = problem.choices.copulas[0] if edge.dependent else edge[2:]
-        own: Sequence[float] | np.ndarray = dependence, 0.0
-        if (old := had.get(edge[:2])) and old[0].dependent and (edge.dependent or not shared):
-            family, own = old[0][2:], old[1]
-        edges.append(Edge(edge.first, edge.second, *family))
-        parameters.append(np.asarray(own))
-    return Cluster(ClusterForm(cluster.form.margins, tuple(edges)), np.concatenate(parameters))
+def _groups(count: int, shared: bool) -> list[list[int]]:
+    return [list(range(count))] if shared else [[k] for k in range(count)]

@@ -11,7 +11,7 @@ from copulavb.inference.search import occupying
 from copulavb.inference.search.exploring import Search
 from copulavb.inference.search.modes import HOPELESS, Mode, Modes
 from copulavb.inference.search.moves import Moves, Start
-from copulavb.inference.search.selection import select
+from copulavb.inference.search.selection import Selection
 
 _SEARCH_ROWS, _CHECK_ROWS = 2000, 12000  # samples for starts, and for families and K
 _ROWS_A_COLUMN = 60
@@ -95,7 +95,7 @@ def _on_all_rows(
         own = shares[-2] * problem.rows.weights
         if own @ shares[-2] < _DISTINCT * own.sum():
             break
-        form, theta, _ = select(problem, fit.form, fit.theta, shares, starts[0].new, rough=True)
+        form, theta, _ = Selection(problem, fit, shares, starts[0].new).rough()
         born = refitted(Start(form, theta, ()))
         if born.merit < winner.merit or not born.occupied:
             break

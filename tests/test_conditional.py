@@ -139,10 +139,10 @@ def test_answers_about_rain_are_recorded_values():
 
 def test_every_way_to_state_what_is_given_agrees(varied):
     expected = varied.conditional_cdf(-3, [95, 105])
-    table = pd.DataFrame({"b": [0.0, np.nan], "a": [95, 105]})
+    table = pd.DataFrame({"b": [0.0, np.nan], "a": [95, 105], "town": ["x", "y"]})
     for given in ({"a": [95, 105]}, {0: [95, 105]}, table, table["a"], [[95, 0], [105, 0]]):
         np.testing.assert_array_equal(varied.conditional_cdf(-3, given, column="b"), expected)
-    assert varied.conditional_cdf(-3, table.iloc[0], column="b") == expected[0]
+    assert varied.conditional_cdf(-3, table[["a", "b"]].iloc[0], column="b") == expected[0]
     assert varied.conditional_cdf(-3, {"a": 95}) == expected[0]
     margin = varied.probability({"b": (None, -3)})
     assert varied.conditional_cdf(-3, column="b") == pytest.approx(margin)
@@ -168,6 +168,7 @@ def test_shapes(varied):
         ((0.5, "low"), "must be numbers"),
         ((0.5, 0, 2), "no column 2"),
         ((0.5, {"c": 1}), "no column 'c'"),
+        ((0.5, pd.DataFrame({"A": [1]})), "no column 'A'"),
         ((0.5,), "with column="),
         (([0.1, 0.2], [1, 2, 3]), "does not broadcast"),
     ],

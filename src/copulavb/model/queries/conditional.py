@@ -1,12 +1,13 @@
 """One column's distribution, given each row's other cells. All is in working units."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, ndtri, ndtri_exp
 
 from copulavb.model.column import Cells
-from copulavb.model.distribution import Distribution
+from copulavb.model.distribution import Distribution, slices
 from copulavb.model.queries.masses import Accuracy, masses
 from copulavb.numerics.inverting import invert
 
@@ -21,31 +22,34 @@ def _tail(cells: Cells, column: int, y: np.ndarray, upper: np.ndarray | bool) ->
     return Cells.between(*values)
 
 
-def _never_falling(answers: np.ndarray, owners: np.ndarray, questions: np.ndarray) -> np.ndarray:
-    """With each row's answers in the order of its questions, whatever the numerical error."""
-    result = np.empty(len(answers))
-    result[np.lexsort((questions, owners))] = answers[np.lexsort((answers, owners))]
-    return result
-
-
-def _distinct(owners: np.ndarray, questions: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The pairs that differ, and the place of each pair among them."""
+def _answers(
+    ask: Callable[[Cells, np.ndarray], np.ndarray],
+    cells: Cells,
+    owners: np.ndarray,
+    questions: np.ndarray,
+) -> np.ndarray:
+    """Ask each distinct question once. `owners` holds the row of cells that is given for each."""
     pairs, places = np.unique(owners + 1j * questions, return_inverse=True)
-    return pairs.real.astype(np.intp), pairs.imag, places
+    owners, answers = pairs.real.astype(np.intp), np.empty(len(pairs))
+    for part in slices(len(pairs)):
+        answers[part] = ask(cells.take(owners[part]), pairs.imag[part])
+    # A row's questions rise, so its answers do, whatever their numerical errors.
+    return answers[np.lexsort((answers, owners))][places]
 
 
 def cdf(
     distribution: Distribution, cells: Cells, column: int, owners: np.ndarray, y: np.ndarray
 ) -> np.ndarray:
-    """P(column < y), where `owners` holds the row of cells that is given for each y."""
-    result, finite = (y > 0).astype(float), np.isfinite(y)
-    if finite.any():
-        owners, y, places = _distinct(owners[finite], y[finite])
-        given = cells.take(owners)
+    """P(column < y), given each y's owner among the rows of cells."""
+
+    def ask(given: Cells, y: np.ndarray) -> np.ndarray:
         below, above = (
             masses(distribution, _tail(given, column, y, up), _FINE).total for up in (False, True)
         )
-        result[finite] = _never_falling(expit(below - above), owners, y)[places]
+        return expit(below - above)
+
+    result, finite = (y > 0).astype(float), np.isfinite(y)
+    result[finite] = _answers(ask, cells, owners[finite], y[finite])
     return result
 
 
@@ -86,9 +90,11 @@ def quantile(
     distribution: Distribution, cells: Cells, column: int, owners: np.ndarray, p: np.ndarray
 ) -> np.ndarray:
     """The inverse of `cdf`."""
-    owners, p, places = _distinct(owners, p)
-    given, targets = cells.take(owners), ndtri(p)
     first = replace(distribution, mixtures=distribution.mixtures[:1])
-    guess = _solve(first, given, column, targets, (np.zeros(len(p)), np.ones(len(p))), _ROUGH)
-    t = _solve(distribution, given, column, targets, guess, _FINE)[0]
-    return _never_falling(np.sinh(np.sinh(t)), owners, p)[places]
+
+    def ask(given: Cells, targets: np.ndarray) -> np.ndarray:
+        start = np.zeros(len(targets)), np.ones(len(targets))
+        guess = _solve(first, given, column, targets, start, _ROUGH)
+        return np.sinh(np.sinh(_solve(distribution, given, column, targets, guess, _FINE)[0]))
+
+    return _answers(ask, cells, owners, ndtri(p))

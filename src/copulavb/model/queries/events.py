@@ -39,7 +39,7 @@ def _possible(box: np.ndarray) -> np.ndarray:
 class Event:
     """All, or else any, of some columns lie in their ranges, given that a row is in a box."""
 
-    ranges: dict[int, tuple[np.ndarray, np.ndarray]]
+    ranges: dict[int, np.ndarray]  # for a column, each query's low end and then its high end
     given: np.ndarray
     every: bool
 

@@ -18,6 +18,7 @@ from copulavb.model.queries.walk import (
 
 _FEWEST_PARTICLES = 16
 _MOST_PARTICLES = 2**20  # likewise shared
+_OWN_ROUTE = 64  # rows that repay the cost of setting one up
 _SETTLED = 0.25  # of the particles in use, or this many...
 _SETTLED_COUNT = 8
 _LEAST_DOUBT, _MOST_DOUBT = 8.0, 60.0  # nats
@@ -112,15 +113,32 @@ def log_priors(distribution: Distribution) -> np.ndarray:
         return np.log(distribution.components[1])[:, None]
 
 
+def batches(cells: Cells, size: int) -> list[np.ndarray]:
+    """Sets of at most `size` rows. Many rows with the same gaps get a route of their own."""
+    order = np.lexsort(cells.missing)
+    changes = np.diff(cells.missing[:, order]).any(axis=0)
+    patterns = np.split(order, np.flatnonzero(changes) + 1)
+    groups = [rows for rows in patterns if len(rows) >= _OWN_ROUTE]
+    groups.append(
+        np.concatenate([order[:0], *(rows for rows in patterns if len(rows) < _OWN_ROUTE)])
+    )
+    return [rows[at : at + size] for rows in groups for at in range(0, len(rows), size)]
+
+
 def masses(distribution: Distribution, cells: Cells, accuracy: Accuracy) -> Masses:
     """Of each row: a density in its points, and a mass over its intervals."""
-    clusters, mixtures = distribution.components[0], len(distribution.mixtures)
-    step = max(MOST_VALUES // (len(cells.ends) * max(len(clusters), len(cells.ends))), 1)
-    if len(cells) > step:
-        starts = range(0, len(cells), step)
-        parts = [masses(distribution, cells.take(slice(at, at + step)), accuracy) for at in starts]
-        return Masses(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
+    components, width = len(distribution.components[0]), len(cells.ends)
+    result = Masses(np.empty((components, len(cells))), *np.empty((2, len(cells))))
+    for rows in batches(cells, max(MOST_VALUES // (width * max(components, width)), 1)):
+        for whole, part in zip(
+            result, _refined(distribution, cells.take(rows), accuracy), strict=True
+        ):
+            whole[..., rows] = part
+    return result
 
+
+def _refined(distribution: Distribution, cells: Cells, accuracy: Accuracy) -> Masses:
+    clusters, mixtures = distribution.components[0], len(distribution.mixtures)
     share = 1 << (mixtures - 1).bit_length()
     tolerance, count = accuracy.tolerance, max(accuracy.particles // share, _FEWEST_PARTICLES)
     integrals = [_Integral(cluster, cells, turn, count) for turn, cluster in enumerate(clusters)]

@@ -1,13 +1,13 @@
 """The query methods that the estimators and forecasts inherit."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from copulavb.model.column import Cells, Column
-from copulavb.model.distribution import Distribution
+from copulavb.model.distribution import Distribution, slices
 from copulavb.model.queries import conditional, events, particles
 from copulavb.model.queries.questions import Reader, check_count, check_level, common_shape, numbers
 from copulavb.model.queries.regimes import row_weights
@@ -20,11 +20,17 @@ def _shaped(answers: np.ndarray, shape: tuple[int, ...]) -> Any:
 class Queries:
     """Questions about one new row. A column is given by its name or its position."""
 
-    predictive_: Distribution
-    draws_: Distribution
     _fitted: Callable[..., Distribution]
     _rows: Callable[..., np.ndarray]
     _rng: Callable[..., np.random.Generator]
+
+    if TYPE_CHECKING:
+
+        @property
+        def predictive_(self) -> Distribution: ...
+
+        @property
+        def draws_(self) -> Distribution: ...
 
     def probability(
         self, event: Mapping[Any, Any], given: Mapping[Any, Any] | None = None, how: str = "all"
@@ -99,7 +105,7 @@ class Queries:
         owners, p, shape = _paired(owners, numbers("probabilities", probabilities))
         if not ((p > 0) & (p < 1)).all():
             raise ValueError("probabilities must be above 0 and below 1.")
-        y = conditional.quantile(self.predictive_, cells, target, owners, p) if len(p) else p
+        y = conditional.quantile(self.predictive_, cells, target, owners, p)
         return _shaped(self.predictive_.columns[target].record(y), shape)
 
     def conditional_sample(
@@ -126,13 +132,15 @@ class Queries:
         """
         distribution, rows = self._fitted(), self._rows(X)
         missing, filled = np.isnan(rows), np.array(rows)
-        if (gapped := missing.any(axis=1)).any():
+        if len(gapped := np.flatnonzero(missing.any(axis=1))):
             columns = distribution.columns
             cells = Cells.read(columns, np.column_stack(list(map(Column.tame, columns, rows.T))))[0]
             weights = row_weights(distribution, cells, lengths, lambda passage: passage.left_out)
-            priors = np.log(np.maximum(weights[:, gapped], 1e-300))
-            y = particles.medians(distribution, cells.take(gapped), priors)
-            filled[missing] = distribution.record(y)[missing[gapped]]
+            for part in slices(len(gapped)):
+                own = gapped[part]
+                priors = np.log(np.maximum(weights[:, own], 1e-300))
+                medians = particles.medians(distribution, cells.take(own), priors)
+                filled[own] = np.where(missing[own], distribution.record(medians), rows[own])
         return _like(X, filled, missing, Reader.of(self).names)
 
 

@@ -1,13 +1,13 @@
 """Weighted draws of the cells that rows leave open: for imputing and for sampling."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
 from copulavb.model.column import Cells
 from copulavb.model.distribution import Distribution
 from copulavb.model.mixture import normalised
-from copulavb.model.queries.masses import log_priors
+from copulavb.model.queries.masses import batches, log_priors
 from copulavb.model.queries.walk import (
     MOST_VALUES,
     Walk,
@@ -60,10 +60,8 @@ def _particles(
     return values, normalised(log_weights.T).T
 
 
-def _batches(cells: Cells, count: int) -> Iterator[np.ndarray]:
-    """Rows that fit in memory together. Those with the same gaps are kept side by side."""
-    order, step = np.lexsort(cells.missing), max(4 * MOST_VALUES // (count * len(cells.ends)), 1)
-    return (order[start : start + step] for start in range(0, len(cells), step))
+def _batches(cells: Cells, count: int) -> list[np.ndarray]:
+    return batches(cells, max(4 * MOST_VALUES // (count * len(cells.ends)), 1))
 
 
 def _weighted_medians(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -173,13 +173,23 @@ class Reader:
         )
         return {1: second}, {0: first}
 
+    def _named(self, table: Any, column: Any) -> dict[Any, Any]:
+        """A table's columns. Those that the model lacks are dropped, unless one may be a typo."""
+        keys = list(table.columns)
+        if not self.names and len(keys) == len(self.columns):
+            return {j: table[key] for j, key in enumerate(keys)}
+        absent = {j for j, name in enumerate(self.names) if name not in keys}
+        if self.names and column is not None and absent <= {self.position(column)}:
+            keys = [key for key in keys if key in self.names]
+        return {key: table[key] for key in keys}
+
     def given_rows(
         self, given: Any, given_column: Any, column: Any
     ) -> tuple[int, np.ndarray, tuple[int, ...]]:
         """The column that is asked about, whole rows of what is given, and the shape they had."""
         width = len(self.columns)
         if hasattr(given, "columns"):
-            given = {key: given[key] for key in given.columns}
+            given = self._named(given, column)
         elif column is not None and hasattr(given, "iloc"):  # one row, or else one named column
             given = {given.name: given} if given.name in self.names else dict(given)
         stated: dict[int, Any] = {}

@@ -88,7 +88,9 @@ def _route(
 
     slots = inputs(columns, edges)
     read = {slots[e][1 - side] for _, chain in chains for e, side in chain}
-    steps, links, drawn = [], [], []
+    steps = []
+    links: list[tuple[int, ...]] = []
+    drawn: list[int] = []
     for column, chain in chains:
         written = {column} | {columns + 2 * e + side for e, _ in chain for side in range(2)}
         draws = wide[column] and (draw_all or bool(written & read))
@@ -113,7 +115,7 @@ def _scores(cluster: Cluster, cells: Cells) -> tuple[np.ndarray, np.ndarray, np.
     """
     ends, points = cells.values[[0, -1]], cells.values[0] == cells.values[-1]
     broad, log_margins = ~points, np.zeros(len(cells))
-    for j in np.flatnonzero(~cells.missing.all(axis=1)):
+    for j in np.flatnonzero(~cells.missing.all(axis=1)).tolist():
         own, (low, high), stretch = points[j], ends[:, j], np.ones(len(cells))
         if not np.isinf(low).all():
             low[:], stretch = cluster.scores(j, low)
@@ -132,7 +134,7 @@ def _scores(cluster: Cluster, cells: Cells) -> tuple[np.ndarray, np.ndarray, np.
 
 
 class Walk:
-    """A cluster's route through some rows' cells: points first, and then the rarest intervals.
+    """A cluster's route through some rows' cells: points, the rarest intervals, and then gaps.
 
     Only the cells that later ones depend on are drawn, unless `draw_all` asks for every one.
     """
@@ -144,11 +146,12 @@ class Walk:
         self.has_readings = not self._broad.all()
         low, high = ends[:, :, :: -(-len(cells) // _ROWS_THAT_ORDER)]
         log_masses = log_ndtr(np.minimum(high, -low)) + np.log((high - low).clip(1e-300, 1))
-        ranking = np.argsort(np.where(wide, log_masses.mean(axis=1) + free, -np.inf), kind="stable")
+        looseness = np.where(wide, log_masses.mean(axis=1), -np.inf)
+        ranking = np.lexsort((looseness, free, cells.missing.any(axis=1)))
         self.route = _route(
             cluster.form.edges,
             tuple(ranking.tolist()),
-            tuple((~free | draw_all).tolist()),
+            tuple(np.logical_or(~free, draw_all).tolist()),
             tuple(wide.tolist()),
             draw_all,
         )

@@ -137,8 +137,11 @@ def prepare(
                 np.ceil(weights / max(weights.sum() / _MOST_SHARES, 1) - 1e-9).astype(int).clip(1)
             )
             firsts, weights = firsts.repeat(shares), (weights / shares).repeat(shares)
+            # Rows that need no such points then fill blocks of their own, which are quicker.
+            order = np.isinf(cells.values).any(axis=(0, 1))[firsts].argsort(kind="stable")
+            firsts, weights = firsts[order], weights[order]
         cells = cells.take(firsts)
-    background = _background(cells.take(slice(_SAMPLE)))
+    background = _background(cells.take(slice(None, None, len(cells) // _SAMPLE + 1)))
     rows = Rows(cells, np.array([weights, weights]), starts)
     parts = map(lambda part: background.log_density(cells.take(part), 16), rows.parts)
     rows.extras[1] = np.concatenate(list(parts))

@@ -68,7 +68,10 @@ def _digits(values: np.ndarray, step: float) -> int:
     values = values[:: len(values) // 2000 + 1]
     for digits in range(1, 5):
         units = decimal_unit(values, digits)
-        if _fits(values, units, 1e-6):
+        if (
+            _fits(values, units, 1e-6)
+            and (np.diff(values) > np.minimum(units[1:], units[:-1]) / 2).all()
+        ):
             return digits if np.count_nonzero(units > 1.5 * step) >= 3 else 0
     return 0
 
@@ -124,7 +127,7 @@ def _heaps(tally: Tally, column: Column) -> np.ndarray:
     density = np.maximum(
         (totals[own] - totals[first]) / before, (totals[last + 1] - totals[own + 1]) / after
     )
-    expected = np.minimum(density, 1e100) * width
+    expected = density * width
     heaped = counts[own] > _HEAP * (expected + np.sqrt(expected) + 1)
     room = np.minimum((counts[own] - expected) / density, _HEAP * counts[own] / totals[-1])
     return np.column_stack([values[own], room])[heaped]

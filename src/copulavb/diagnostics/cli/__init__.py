@@ -14,6 +14,9 @@ from importlib import import_module
 from copulavb.diagnostics.cli.arguments import build_parser
 from copulavb.files.writing import abandon_drafts
 
+# The estimator's messages name its parameters.
+_OPTIONS = {"max_components": "--max-clusters", "max_iter": "--max-iter"}
+
 
 def script() -> int:
     """`main` as a process of its own."""
@@ -69,4 +72,7 @@ def _stop_on_signals() -> None:
 
 
 def _say(kind: str, message: object) -> None:
-    print(f"copulavb: {kind}:", *str(message).splitlines(), file=sys.stderr)
+    text = str(message)
+    for parameter, option in _OPTIONS.items():
+        text = text.replace(parameter, option)
+    print(f"copulavb: {kind}:", *text.splitlines(), file=sys.stderr)

@@ -1,81 +1,115 @@
 """`copulavb fit`"""
 
-import sys
 from argparse import Namespace
-from typing import TYPE_CHECKING
+from typing import Any
 
+import copulavb
 from copulavb.diagnostics import wording
-from copulavb.diagnostics.cli import tables
+from copulavb.diagnostics.cli import inputs, outputs
+from copulavb.diagnostics.recurrence import run_lengths
+from copulavb.files.header import find_column
 from copulavb.files.writing import check_outputs, whole
 
-if TYPE_CHECKING:
-    from copulavb.estimator import CopulaVB
-
 _OUTPUTS = ("labels.csv", "model.json", "report.html")
-_LONG = 50_000  # rows from which progress is shown in a log too, not just on a terminal
 
 
 def run(arguments: Namespace) -> None:
-    outputs = [arguments.out / name for name in _OUTPUTS[: 2 if arguments.no_report else 3]]
-    check_outputs(outputs, [arguments.data])
+    paths = [arguments.out / name for name in _OUTPUTS[: 2 if arguments.no_report else 3]]
+    check_outputs(paths, [arguments.data])
     if arguments.no_report and (stale := arguments.out / _OUTPUTS[2]).exists():
         raise ValueError(f"{stale} would describe an older fit; remove it, or drop --no-report")
-    table = tables.read(arguments)
-    rows = table.frame()
-    verbose = sys.stderr.isatty() or len(rows) >= _LONG
+    if arguments.time and arguments.weight:
+        raise ValueError("the rows of a series cannot be weighted; drop --time or --weight")
+    rows = inputs.read(arguments, arguments.columns)
+    names = rows.table.columns
+    target = find_column(names, arguments.target) if arguments.target else None
+    pair = arguments.pair and tuple(find_column(names, name) for name in arguments.pair)
+    print(
+        *rows.notes,
+        f"Fitting {wording.listed([repr(name) for name in names])}.",
+        sep="\n",
+        flush=True,
+    )
 
-    from copulavb.estimator import CopulaVB  # seconds to load, so the file is checked first
+    model = _fitted(rows, arguments)
+    model.metadata_ = {"reading": rows.options, "target": target, **_recurrence(rows)}
+    with whole(*paths) as drafts:
+        labels, flagged = outputs.label(model, rows, target, drafts[0], arguments)
+        model.save(drafts[1])
+        if not arguments.no_report:
+            corner = arguments.corner and tuple(arguments.corner)
+            outputs.report(
+                model, rows, labels, drafts[2], arguments, target=target, pair=pair, corner=corner
+            )
+    print(*_summary(model, rows, labels), *flagged, sep="\n")
+    print(f"Wrote {', '.join(path.name for path in paths)} to {arguments.out}.")
 
-    model = CopulaVB(
+
+def _fitted(rows: inputs.Rows, arguments: Namespace) -> Any:
+    bounds = {
+        find_column(rows.table.columns, name): ends for name, ends in arguments.bounds.items()
+    }
+    # The estimators take seconds to load, so the file is checked first.
+    model = (copulavb.CopulaHMM if rows.timeline else copulavb.CopulaVB)(
         arguments.clusters,
         max_components=arguments.max_clusters,
         marginals=arguments.marginals,
         copulas=arguments.copulas or "auto",
+        bounds=bounds or "auto",
         random_state=arguments.seed,
         n_jobs=arguments.jobs,
-        verbose=int(verbose),
+        verbose=int(outputs.shows_progress(rows.frame.size)),
     )
     if arguments.max_iter:
         model.set_params(max_iter=arguments.max_iter)
+    extra = {"lengths": rows.lengths} if rows.timeline else {"sample_weight": rows.weights}
     try:
-        model.fit(rows).set_params(verbose=0)
+        return model.fit(rows.frame, **extra).set_params(verbose=0)
     except ValueError as error:
         raise ValueError(f"cannot fit {arguments.data}: {error}") from None
 
-    def announce(step: str) -> None:
-        if verbose:
-            print(f"{step}...", file=sys.stderr)
 
-    with whole(*outputs) as drafts:
-        announce("Labelling the rows")
-        flagged = tables.write_labels(model, table, drafts[0], arguments)
-        model.save(drafts[1])
-        if not arguments.no_report:
-            announce("Checking the fit, for the report")
-            from copulavb.report import write_report
+def _recurrence(rows: inputs.Rows) -> dict[str, Any]:
+    """What return periods need to know of the rows, so that they need no file."""
+    runs = [
+        {"above": run_lengths(column, rows.lengths), "below": run_lengths(-column, rows.lengths)}
+        for column in (rows.frame.to_numpy().T if rows.weights is None else ())
+    ]
+    return {"rows_per_year": rows.timeline and rows.timeline.rows_per_year, "runs": runs}
 
-            write_report(
-                model, rows, drafts[2], arguments.data.name, table.notes, arguments.review_below
+
+def _summary(model: Any, rows: inputs.Rows, labels: Any) -> list[str]:
+    from copulavb.diagnostics import cluster_traits
+    from copulavb.inference.serial import is_series
+
+    found = wording.counted(model.n_components_, "regime" if rows.timeline else "cluster")
+    lines = [f"Found {found} in {wording.counted(len(rows.frame), 'row')}."]
+    width = len(rows.table.columns)
+    traits = cluster_traits(model, rows.frame, labels) if width > 2 else {}
+    for k, cluster in model.summary().to_dict("index").items():
+        parts = [f"{wording.percent(cluster['weight'])} of rows"]
+        if rows.timeline and model.n_components_ > 1:
+            parts.append(
+                f"lasting {wording.number(1 / (1 - model.transmat_[k, k]))} rows on average"
             )
-    print(*table.notes, *_summary(model, table.columns, len(rows)), *flagged, sep="\n")
-    print(f"Wrote {', '.join(path.name for path in outputs)} to {arguments.out}.")
-
-
-def _summary(model: "CopulaVB", names: tuple[str, str], rows: int) -> list[str]:
-    summary = model.summary()
-    clusters = summary[summary["weight"] > 0].to_dict("index")
-    found = wording.counted(len(clusters), "cluster")
-    lines = [f"Found {found} in {rows:,} rows of {names[0]!r} and {names[1]!r}."]
-    if len(clusters) < len(summary):
-        lines[0] += f" The data does not support all {len(summary)}."
-    for k, cluster in clusters.items():
-        centre = (
-            wording.number(cluster[f"median_{j}"], cluster[f"high_{j}"] - cluster[f"low_{j}"])
-            for j in (1, 2)
-        )
+        parts += [traits[k]] if traits.get(k) else _shape(cluster, width)
+        lines.append(f"  {k}: {', '.join(parts)}")
+    lines += filter(None, [wording.unsettled(model)])
+    if not rows.timeline and rows.weights is None and is_series(rows.frame):
         lines.append(
-            f"  {k}: {wording.percent(cluster['weight'])} of rows, around ({'; '.join(centre)}), "
-            f"tau {cluster['tau']:z.2f} ({cluster['tau_low']:z.2f} to {cluster['tau_high']:z.2f}), "
-            f"{wording.copula_name(cluster)}"
+            "Rows resemble the rows before them, as in a series. To fit regimes that persist, "
+            "name the column of dates with --time."
         )
     return lines
+
+
+def _shape(cluster: dict[str, Any], width: int) -> list[str]:
+    centre = (
+        wording.number(cluster[f"median_{j}"], cluster[f"high_{j}"] - cluster[f"low_{j}"])
+        for j in range(1, width + 1)
+    )
+    parts = [f"around ({'; '.join(centre)})"]
+    if width == 2:
+        tau = "tau {tau:z.2f} ({tau_low:z.2f} to {tau_high:z.2f})".format(**cluster)
+        parts += [tau, wording.copula_name(cluster)]
+    return parts

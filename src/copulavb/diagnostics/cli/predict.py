@@ -2,20 +2,27 @@
 
 from argparse import Namespace
 
-from copulavb.diagnostics import wording
-from copulavb.diagnostics.cli import tables
-from copulavb.estimator import CopulaVB
+from copulavb import load
+from copulavb.diagnostics import drift, wording
+from copulavb.diagnostics.cli import inputs, outputs
 from copulavb.files.writing import check_outputs, whole
 
 
 def run(arguments: Namespace) -> None:
-    check_outputs([arguments.out], [arguments.model, arguments.data])
-    model = CopulaVB.load(arguments.model)
-    table = tables.read_for(model, arguments)
-    with whole(arguments.out) as (draft,):
-        flagged = tables.write_labels(model, table, draft, arguments)
-    first, second = table.columns
-    labelled = (
-        f"Labelled {wording.counted(table.complete.sum(), 'row')} by {first!r} and {second!r}."
-    )
-    print(*table.notes, labelled, *flagged, f"Wrote {arguments.out}.", sep="\n")
+    paths = [arguments.out, *filter(None, [arguments.report])]
+    check_outputs(paths, [arguments.model, arguments.data])
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ValueError("--out and --report name the same file")
+    model = load(arguments.model)
+    target = model.metadata_.get("target") if arguments.target is None else arguments.target
+    target = inputs.model_column(model, target) if target else None
+    rows = inputs.read_for(model, arguments)
+    with whole(*paths) as drafts:
+        labels, flagged = outputs.label(model, rows, target, drafts[0], arguments)
+        drifted = drift(model, rows.frame, labels, arguments.anomaly_rate)
+        if arguments.report:
+            outputs.report(model, rows, labels, drafts[1], arguments, target=target, new_rows=True)
+    print(*rows.notes, f"Labelled {wording.counted(len(labels), 'row')}.", *flagged, sep="\n")
+    if drifted.drifted:
+        print(wording.drift(drifted))
+    print(f"Wrote {' and '.join(map(str, paths))}.")

@@ -1,42 +1,26 @@
 """`copulavb tail`"""
 
 from argparse import Namespace
-from typing import Any
 
-from copulavb.diagnostics.cli import tables
-from copulavb.diagnostics.extremes import joint_extreme
-from copulavb.diagnostics.rows import column_names
-from copulavb.diagnostics.wording import BEYOND, counted, one_in, percent
-from copulavb.estimator import CopulaVB
+from copulavb import load
+from copulavb.diagnostics.cli import inputs
+from copulavb.diagnostics.cli.events import Event, describe, describe_given
 
 
 def run(arguments: Namespace) -> None:
-    model = CopulaVB.load(arguments.model)
-    thresholds, rows = (arguments.first, arguments.second), None
-    if arguments.data:
-        table = tables.read_for(model, arguments)
-        rows = table.values[table.complete]
-        for note in table.notes:
-            print(note)
-    found = joint_extreme(model, thresholds, arguments.tails, rows)
+    model = load(arguments.model)
+    if model.n_features_in_ != 2:
+        raise ValueError(
+            "`tail` is for a model of two columns; name them to `copulavb probability`"
+        )
+    thresholds = (arguments.first, arguments.second)
     first, second = (
-        f"{name} is {BEYOND[tail]} {threshold:.15g}"
-        for name, tail, threshold in zip(
-            column_names(model), arguments.tails, thresholds, strict=True
+        {column: (None, threshold) if tail == "lower" else (threshold, None)}
+        for column, threshold, tail in zip(
+            getattr(model, "feature_names_in_", (0, 1)), thresholds, arguments.tails, strict=True
         )
     )
-    print(f"{first} and {second}:")
-    print(f"  model     {one_in(found['joint'])}")
-    if rows is not None:
-        both = found["rows_both"]
-        frequency = f"{one_in(both / len(rows))} ({both:,} of {len(rows):,})"
-        print(f"  observed  {frequency if both else 'never in ' + counted(len(rows), 'row')}")
-    print(f"When {first}, the chance that {second}:")
-    print(f"  model     {_chance(found, 'model')}")
-    if rows is not None and found["rows_given"]:
-        print(f"  observed  {_chance(found, 'observed')}, {both:,} of {found['rows_given']:,}")
-
-
-def _chance(found: dict[str, Any], name: str) -> str:
-    centre, low, high = (percent(found[name + end]) for end in ("", "_low", "_high"))
-    return f"{centre} (90% interval {low} to {high})"
+    rows = inputs.read_for(model, arguments) if arguments.data else None
+    joint = describe(model, Event(first | second), rows, arguments)
+    given = describe_given(model, Event(second), Event(first), rows)
+    print(*(rows.notes if rows else ()), *joint, *given, sep="\n")

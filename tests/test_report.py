@@ -141,7 +141,7 @@ def test_new_rows_get_drift_and_episodes(tmp_path, named):
     times = pd.date_range("2020-01-01", periods=200, freq="h")
     text = lead(report(tmp_path, model, rows, new_rows=True, target=NAMES[1], times=times))
     assert "have drifted" in text
-    assert f"{NAMES[1]} too low in 5" in text
+    assert f"rows, chiefly {NAMES[1]} too low" in text
 
 
 def awkward(name):

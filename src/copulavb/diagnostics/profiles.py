@@ -16,7 +16,9 @@ from copulavb.diagnostics.rows import (
 )
 
 _ROWS = 20_000
-_NOTABLE = 0.15  # a gap in mean percentile between a cluster and the other rows
+# Gaps between a cluster and the other rows that are worth a word: in the mean percentile, in its
+# mean distance from the middle, and in a rank correlation.
+_NOTABLE = pd.Series({"level": 0.15, "spread": 0.07, "link": 0.2})
 _MOST_TRAITS = 4
 _MOST_LEVELS = 30  # text with more is a name or a note
 _FEWEST_NUMBERS = 6  # fewer distinct ones are codes
@@ -43,13 +45,29 @@ def cluster_traits(model: Model, X: Any, labels: Any = None) -> dict[int, str]:
             for feature in features.values()
         )
         # Rows at one end are far from the middle too, which is no news.
-        gaps = pd.concat({"level": level, "spread": spread[level.abs() < _NOTABLE]})
-        gaps = gaps[gaps.abs().nlargest(_MOST_TRAITS).index]
+        gaps = pd.concat({"level": level, "spread": spread[level.abs() < _NOTABLE["level"]]})
+        chance = 1 / np.sqrt(np.sum(labels == k))
+        gaps = gaps[gaps.abs() > np.maximum(_NOTABLE[gaps.index.get_level_values(0)].array, chance)]
         groups: dict[str, list[str]] = {}
-        for (kind, name), gap in gaps[gaps.abs() > _NOTABLE].items():
+        for (kind, name), gap in gaps[gaps.abs().nlargest(_MOST_TRAITS).index].items():
             groups.setdefault(_WORDS[kind][int(gap > 0)], []).append(name)
-        traits[k] = "; ".join(f"{word} {wording.listed(own)}" for word, own in groups.items())
+        words = [f"{word} {wording.listed(own)}" for word, own in groups.items()]
+        if "level" not in gaps.index.get_level_values(0):
+            words += _own_link(features["level"], labels == k, 4 * chance)
+        traits[k] = "; ".join(words)
     return traits
+
+
+def _own_link(ranks: pd.DataFrame, own: np.ndarray, chance: float) -> list[str]:
+    """The pair of columns whose dependence differs most between these rows and the rest, if any."""
+    inside = ranks[own].corr().to_numpy()
+    gaps = np.nan_to_num(np.triu(np.abs(inside - ranks[~own].corr().to_numpy()), 1))
+    if gaps.max() < max(_NOTABLE["link"], chance):
+        return []
+    i, j = np.unravel_index(gaps.argmax(), gaps.shape)
+    tau = 2 / np.pi * np.arcsin(inside[i, j].clip(-1, 1))
+    trend = wording.trend(tau, abs(inside[i, j]) > chance / 2)
+    return [f"{ranks.columns[i]} and {ranks.columns[j]} {trend}"]
 
 
 def profile_clusters(labels: Any, others: Any) -> pd.DataFrame:

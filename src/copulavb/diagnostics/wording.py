@@ -13,7 +13,9 @@ SETTLED = 0.85  # the stability from which a cluster counts as settled
 
 def number(value: float, spread: float | None = None) -> str:
     """Three significant digits of the value, or of `spread` if that needs more."""
-    size = min(abs(value), spread or math.inf) or 1.0
+    if value == 0:
+        return "0"
+    size = min(abs(value), spread or math.inf)
     if spread and abs(value) < spread:
         size = spread
     decimals = 2 - math.floor(math.log10(size))
@@ -33,6 +35,8 @@ def percent(share: float) -> str:
         return "n/a"
     if 0 < share < 0.0001:
         return "under 0.01%"
+    if 0.999 < share < 1:
+        return "over 99.9%"
     decimals = 2 if 0 < share < 0.001 else 1 if 0 < share < 0.0995 or 0.995 <= share < 1 else 0
     return f"{100 * share:.{decimals}f}%"
 
@@ -125,9 +129,9 @@ def unsettled(model: Any) -> str:
         rest = f"Each {noun} recurs, but the rows between them change sides."
     elif firm:
         subject = f"{noun}s {listed(firm)} are" if len(firm) > 1 else f"{noun} {firm[0]} is"
-        rest = f"Only {subject} the same in all of them."
+        rest = f"Only {subject} much the same in all of them."
     else:
-        rest = f"No single {noun} is the same in all of them."
+        rest = f"No single {noun} is much the same in all of them."
     return (
         f"The data does not settle the {noun}s: fits that are about as good label the rows "
         f"differently (agreement {model.stability_:.2f} of 1). {rest} Probabilities, samples and "
@@ -141,7 +145,7 @@ def episode(found: Mapping[str, Any]) -> str:
     if found["rows"] > 1:
         span += f" to {moment(found['end'])}"
     cause = f"{found['off_column']} too {found['off_direction']}"
-    return f"{span}: {cause} in {found['flagged']:,} of {counted(found['rows'], 'row')}"
+    return f"{span}: {found['flagged']:,} of {counted(found['rows'], 'row')}, chiefly {cause}"
 
 
 def drift(found: Any) -> str:
@@ -152,7 +156,7 @@ def drift(found: Any) -> str:
     )
     if not found.drifted:
         return f"These rows show no clear drift from the model: {flags}."
-    sentences = [f"These rows have drifted from the model: {flags}."]
+    sentences = [f"These rows have drifted from the model{f': {flags}' if found.too_many else ''}."]
     sentences += [
         f"{shift.column} is {BEYOND[shift.tail]} {number(shift.threshold)} in "
         f"{percent(shift.observed)} of them, against {percent(shift.expected)} in the model."

@@ -64,8 +64,6 @@ def write_report(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         optimized=False,  # it takes longer than it saves on one page
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters |= {name: f for name, f in vars(wording).items() if callable(f)}
     environment.filters["colour"] = cluster_colour

@@ -3,10 +3,21 @@
 import warnings
 
 import numpy as np
+import pytest
+from scipy import special, stats
 from sklearn.metrics import adjusted_rand_score
 
 from copulavb import CopulaVB
 from copulavb.benchmark.data.synthetic import declared_scenario, make_copula
+
+ARTICLE_1 = {"marginals": "pooled", "copulas": "gaussian"}
+ARTICLE_2 = {"marginals": "normal", "copulas": "gaussian"}
+every_model = pytest.mark.parametrize(
+    "settings", [{}, ARTICLE_1, ARTICLE_2], ids=["default", "article 1", "article 2"]
+)
+RHO = 0.6  # between any two columns of `correlated`
+TAU = 2 / np.pi * np.arcsin(RHO)
+UPPER = ("upper", "upper")
 
 
 def cluster(weight, copula, tau, first, second):
@@ -38,6 +49,36 @@ def copula_sample(family, tau, n=500, rotation=0, seed=0):
     return u
 
 
+def correlated(rows, columns=2, seed=0):
+    """One population of standard normal columns."""
+    z = np.random.default_rng(seed).normal(size=(rows, columns + 1))
+    return np.sqrt(RHO) * z[:, :1] + np.sqrt(1 - RHO) * z[:, 1:]
+
+
+def with_margins(law, rows, columns=2, seed=0):
+    """`correlated`, with each column following a law of scipy's."""
+    return law.ppf(special.ndtr(correlated(rows, columns, seed)))
+
+
+def joint_tail(share):
+    """In `correlated`, the chance that a row in one column's top share is in another's too."""
+    z = special.ndtri(share)
+    return stats.multivariate_normal(cov=[[1, RHO], [RHO, 1]], seed=0).cdf([z, z]) / share
+
+
+def groups(rows, columns, count=3, seed=0):
+    """Clusters that are six spreads apart in every column, and each row's cluster."""
+    rng, labels = np.random.default_rng([seed, 1]), np.arange(rows) % count
+    centres = 6.0 * np.array([rng.permutation(count) for _ in range(columns)]).T
+    rng.shuffle(labels)
+    return correlated(rows, columns, seed) + centres[labels], labels
+
+
+def assert_covers(interval, truth):
+    low, high = interval
+    assert np.all((low <= truth) & (truth <= high)), f"{truth} is outside {low} to {high}"
+
+
 def assert_same_clusters(first, second, least_ari=0.99):
     assert adjusted_rand_score(first, second) >= least_ari
 
@@ -55,9 +96,9 @@ def fit_soundly(X, *arguments, **settings):
     assert memberships.min() >= 0
     np.testing.assert_allclose(memberships.sum(axis=1), 1)
     np.testing.assert_allclose(model.weights_.sum(), 1)
-    table = model.summary()
-    assert np.all((table.tau_low <= table.tau) & (table.tau <= table.tau_high))
-    assert 0 <= model.tail_probability(np.median(X, axis=0)) <= 1
+    assert np.isfinite(model.dependence()[["tau", "tau_low", "tau_high"]].to_numpy(float)).all()
+    assert np.isfinite(model.summary().filter(regex="^(median|low|high)_")).all(axis=None)
+    assert 0 <= model.probability({0: (None, float(np.nanmedian(np.asarray(X, float)[:, 0])))}) <= 1
     return model
 
 

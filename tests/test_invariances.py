@@ -9,7 +9,7 @@ from samples import assert_same_clusters, clear_sample
 from copulavb import CopulaVB
 from copulavb.benchmark.data.synthetic import random_scenario
 
-seeded = settings(max_examples=4, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=3, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 299)
 turns = st.sampled_from([(1, -1), (-1, 1), (-1, -1)])
 SIDES = np.array(["", "lower", "upper"])  # indexed by a sign

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import assert_same_clusters, clear_sample
-from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -14,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
-from copulavb import CopulaVB, validation
+from copulavb import CopulaVB
 
 X, LABELS = clear_sample()
 TABLE = pd.DataFrame(X, columns=["wind", "power"])
@@ -59,9 +58,8 @@ def test_a_pickled_model_answers_the_same(marginals):
 def test_column_names_are_kept_and_checked(model):
     assert list(model.feature_names_in_) == ["wind", "power"]
     assert model.n_features_in_ == 2
-    for other in (TABLE[["power", "wind"]], TABLE.rename(columns={"wind": "rain"})):
-        with pytest.raises(ValueError, match="feature names should match"):
-            model.predict(other)
+    with pytest.raises(ValueError, match="no column 'wind'"):
+        model.predict(TABLE.rename(columns={"wind": "rain"}))
 
 
 def test_a_refit_forgets_the_earlier_fit():
@@ -101,16 +99,13 @@ def test_an_unfitted_model_says_so(method, arguments):
 
 
 LEFT_OUT = {
-    # These expect scikit-learn's wording for input of fewer than two columns.
-    "check_complex_data",
-    "check_estimators_empty_data_messages",
-    "check_fit2d_1feature",
-    "check_n_features_in_after_fitting",
     # This expects a TypeError for a cell that is no number; CopulaVB raises ValueError.
     "check_dtype_object",
 }
 CHECKS = [
-    pair for pair in estimator_checks_generator(CopulaVB()) if pair[1].func.__name__ not in LEFT_OUT
+    pair
+    for pair in estimator_checks_generator(CopulaVB(max_components=2, n_init=2))
+    if pair[1].func.__name__ not in LEFT_OUT
 ]
 
 
@@ -118,13 +113,5 @@ CHECKS = [
 @pytest.mark.parametrize(
     ("estimator", "check"), CHECKS, ids=[check.func.__name__ for _, check in CHECKS]
 )
-def test_estimator_checks(estimator, check, monkeypatch):
-    """Most checks pass wider tables, so for them the model reads the first two columns."""
-    check_rows = validation.check_rows
-
-    def first_two(table):
-        is_wide = not issparse(table) and np.ndim(table) == 2 and np.shape(table)[1] > 2
-        return check_rows(np.asarray(table)[:, :2] if is_wide else table)
-
-    monkeypatch.setattr(validation, "check_rows", first_two)
+def test_estimator_checks(estimator, check):
     check(estimator)

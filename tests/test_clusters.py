@@ -1,0 +1,144 @@
+"""The number of clusters counts groups, and labels do not hang on a seed or an order."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from samples import (
+    TAU,
+    UPPER,
+    assert_covers,
+    assert_same_clusters,
+    clear_sample,
+    correlated,
+    every_model,
+    fit_with_warnings,
+    groups,
+    joint_tail,
+)
+from scipy import special, stats
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+from sklearn.metrics import adjusted_rand_score
+
+from copulavb import CopulaVB
+
+
+def blobs(layout, count, each=60):
+    """Round clusters whose neighbours are ten standard deviations away."""
+    k = np.arange(count)
+    centres = {
+        "row": k,
+        "ring": np.exp(2j * np.pi * k / count) / (2 * np.sin(np.pi / count)),
+        "grid": k % 4 + 1j * (k // 4),
+    }[layout]
+    rng = np.random.default_rng(count)
+    labels = rng.permutation(np.repeat(k, each))
+    return 10 * np.c_[centres.real, centres.imag][labels] + rng.normal(
+        size=(len(labels), 2)
+    ), labels
+
+
+@pytest.mark.filterwarnings("ignore:The search reached its limit")
+@pytest.mark.parametrize(
+    ("layout", "count"), [("row", 6), ("row", 9), ("ring", 10), ("grid", 12), ("grid", 20)]
+)
+def test_well_separated_clusters_are_all_found(layout, count):
+    data, labels = blobs(layout, count)
+    model = CopulaVB().fit(data)
+    assert model.n_components_ == count
+    assert_same_clusters(model.predict(data), labels)
+
+
+@pytest.mark.parametrize("layout", ["row", "ring", "grid"])
+def test_reaching_max_components_warns(layout):
+    model, messages = fit_with_warnings(blobs(layout, 8)[0], max_components=5)
+    assert model.n_components_ <= 5
+    assert ["max_components" in message for message in messages] == [True]
+
+
+@every_model
+@pytest.mark.parametrize(
+    ("data", "count"),
+    [(load_wine().data[:, [1, 6]], 3), (load_wine().data[:, [3, 7]], 5), (correlated(150, 3), 4)],
+    ids=["wine", "more than wine has", "one population"],
+)
+def test_a_given_count_of_clusters_each_hold_rows(data, count, settings):
+    model = CopulaVB(count, **settings).fit(data)
+    assert model.n_components_ == count
+    assert set(model.predict(data)) == set(range(count))
+
+
+@pytest.mark.parametrize(
+    "law", [stats.exponnorm(2), stats.triang(0.2), stats.logistic()], ids=lambda law: law.dist.name
+)
+def test_a_large_population_outside_our_families_is_one_cluster_whose_intervals_cover(law):
+    knots = np.linspace(-5.5, 5.5, 500)
+    model = CopulaVB().fit(np.interp(correlated(100_000), knots, law.ppf(special.ndtr(knots))))
+    assert model.n_components_ == 1
+    interval = model.tail_interval([law.isf(0.01)] * 2, UPPER, level=0.99)
+    assert_covers(interval, joint_tail(0.01))
+    assert np.ptp(interval) < 0.25
+    assert model.summary().tau[0] == pytest.approx(TAU, abs=0.006)
+
+
+@pytest.mark.parametrize("n_components", ["auto", 4])
+@pytest.mark.parametrize("centre", [(12, 10), (6, 5), (200, 300)], ids=["beside", "amid", "far"])
+def test_a_rare_cluster_is_found_in_a_large_sample(centre, n_components):
+    data, rare = clear_sample(40_000)[0], np.arange(40_000) >= 39_800
+    data[rare] = np.random.default_rng(1).normal(centre, 0.4, (200, 2))
+    labels = CopulaVB(n_components).fit_predict(data)
+    found = labels == stats.mode(labels[rare]).mode
+    assert (found & rare).sum() / (found | rare).sum() > 0.9
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("kind", ["five copies", "table stacked thrice", "bootstrap"])
+def test_copies_of_rows_keep_the_clusters_of_the_original(kind, count):
+    data, labels = groups(240, 2, count)
+    chosen = {
+        "five copies": np.repeat(np.arange(240), 5),
+        "table stacked thrice": np.tile(np.arange(240), 3),
+        "bootstrap": np.random.default_rng(0).integers(240, size=240),
+    }[kind]
+    model = CopulaVB().fit(data[chosen])
+    assert model.n_components_ == count
+    assert_same_clusters(model.predict(data), labels)
+
+
+REAL = {
+    "iris": load_iris().data,
+    "wine": load_wine().data[:, [0, 6, 9, 12]],
+    "tumour size and texture": load_breast_cancer().data[:, [0, 1]],
+    "tumour shape": load_breast_cancer().data[:, [4, 27]],
+}
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_real_clusters_repeat_or_are_said_to_be_unsettled(name):
+    data, labels, settled = REAL[name], [], []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        turned = data[:, rng.permutation(data.shape[1])]
+        model = CopulaVB(random_state=seed).fit(rng.permutation(turned))
+        labels.append(model.predict(turned))
+        settled.append(model.settled_)
+    for a, b in combinations(range(3), 2):
+        assert adjusted_rand_score(labels[a], labels[b]) > 0.85 or not (settled[a] and settled[b])
+
+
+def test_clear_clusters_are_settled_and_arbitrary_slices_of_a_ring_are_not():
+    assert CopulaVB().fit(clear_sample()[0]).settled_
+    rng = np.random.default_rng(0)
+    ring = np.exp(2j * np.pi * rng.random(400)) * rng.normal(1, 0.1, 400)
+    assert not CopulaVB(4).fit(np.c_[ring.real, ring.imag]).settled_
+
+
+@pytest.mark.parametrize("columns", [2, 4])
+@pytest.mark.parametrize("by", ["column", "class", "class and column"])
+def test_a_sorted_table_has_the_clusters_and_intervals_of_a_shuffled_one(by, columns):
+    data, labels = groups(300, columns)
+    keys = {"column": [data[:, 0]], "class": [labels], "class and column": [data[:, 1], labels]}
+    shuffled, ordered = CopulaVB().fit(data), CopulaVB().fit(data[np.lexsort(keys[by])])
+    assert_same_clusters(ordered.predict(data), shuffled.predict(data), 1)
+    ends = ["tau_low", "tau_high"]
+    np.testing.assert_allclose(ordered.dependence()[ends], shuffled.dependence()[ends], atol=0.01)

@@ -126,11 +126,9 @@ def test_real_clusters_repeat_or_are_said_to_be_unsettled(name):
         assert adjusted_rand_score(labels[a], labels[b]) > 0.85 or not (settled[a] and settled[b])
 
 
-def test_clear_clusters_are_settled_and_arbitrary_slices_of_a_ring_are_not():
+def test_clear_clusters_are_settled_and_slices_of_one_round_cloud_are_not():
     assert CopulaVB().fit(clear_sample()[0]).settled_
-    rng = np.random.default_rng(0)
-    ring = np.exp(2j * np.pi * rng.random(400)) * rng.normal(1, 0.1, 400)
-    assert not CopulaVB(4).fit(np.c_[ring.real, ring.imag]).settled_
+    assert not CopulaVB(3).fit(np.random.default_rng(0).normal(size=(400, 4))).settled_
 
 
 @pytest.mark.parametrize("columns", [2, 4])

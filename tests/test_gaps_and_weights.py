@@ -87,3 +87,10 @@ def test_weights_in_any_unit_set_the_clusters_shares(unit):
     model = CopulaVB().fit(X, sample_weight=weights)
     np.testing.assert_allclose(model.weights_, [0.6, 0.3, 0.1], atol=0.04)
     assert np.mean(model.predict(X) == LABELS) > 0.99
+
+
+def test_one_huge_weight_works():
+    data = groups(300, 3)[0]
+    model = CopulaVB().fit(data, sample_weight=np.r_[1e4, np.ones(299)])
+    assert np.isfinite(model.score_samples(data)).all()
+    assert model.score_samples(data).argmax() == 0

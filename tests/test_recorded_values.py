@@ -133,6 +133,30 @@ def test_samples_and_quantiles_lie_on_the_grid(name, columns):
     assert possible(quantiles).all()
 
 
+@pytest.mark.parametrize(
+    "spell",
+    [lambda n: n + 0.99, lambda n: np.round(n / 3, 2), lambda n: np.round(1.8 * n + 32, 1), np.log],
+    ids=["prices", "thirds", "converted degrees", "logs of counts"],
+)
+def test_samples_are_spelt_as_the_data_is(spell):
+    data = spell(np.rint(20 + 3 * correlated(600, 1)))
+    assert np.isin(CopulaVB(1).fit(data).sample(1000)[0].round(9), data.round(9)).mean() > 0.97
+
+
+@pytest.mark.parametrize("kind", ["both limits", "in the middle", "a common code", "half a limit"])
+def test_other_heaps_add_no_cluster(kind):
+    (z, other), chance = correlated(400).T, np.random.default_rng(1).random(400)
+    column = {
+        "both limits": (50 + 40 * z).clip(0, 100),
+        "in the middle": np.where(chance < 0.3, 0, z),
+        "a common code": np.where(chance < 0.1, -9999, z),
+        "half a limit": np.where(z < -0.5, 0.3, np.exp(z)),
+    }[kind]
+    # A heap that falls at random has no tie to the other column, and so may be a group of its own.
+    most = 2 if kind in ("in the middle", "a common code") else 1
+    assert fit_soundly(np.c_[column, other]).n_components_ <= most
+
+
 @both_widths
 @pytest.mark.parametrize("name", ROUNDED)
 def test_answers_are_right_at_every_level(name, columns):

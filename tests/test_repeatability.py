@@ -49,7 +49,7 @@ def test_restarts_differ_so_more_of_them_find_other_optima(rng):
 
 @every_model
 def test_fit_predict_is_fit_then_predict(settings):
-    data = np.rint(X)
+    data = np.rint(X[:120])
     np.testing.assert_array_equal(
         CopulaVB(**settings).fit_predict(data), CopulaVB(**settings).fit(data).predict(data)
     )

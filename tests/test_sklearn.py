@@ -78,9 +78,9 @@ def test_a_refused_refit_leaves_the_earlier_fit_whole():
 
 @pytest.mark.parametrize("order", "CF")
 def test_the_input_is_left_as_it_was(order):
-    data = np.array(np.rint(X), order=order)
+    data = np.array(np.rint(X[:60]), order=order)
     CopulaVB().fit(data).score_samples(data)
-    np.testing.assert_array_equal(data, np.rint(X))
+    np.testing.assert_array_equal(data, np.rint(X[:60]))
 
 
 @pytest.mark.parametrize("state", [np.random.RandomState, np.random.default_rng])

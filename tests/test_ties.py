@@ -76,3 +76,9 @@ def test_doubled_rows_keep_their_clusters():
 def test_a_few_distinct_rows_many_times(rng):
     data = np.repeat(rng.normal(size=(4, 2)), 50, axis=0)
     assert fit_soundly(data).score_samples(data).max() < -np.log(1e-4 * data.std(axis=0)).sum()
+
+
+@pytest.mark.parametrize("copies", [30, 450])
+def test_one_row_many_times_leaves_the_other_clusters(copies):
+    data = np.vstack([X, np.tile([8.0, 6.0], (copies, 1))])
+    assert_same_clusters(fit_soundly(data).predict(X), LABELS, 0.97)

@@ -6,7 +6,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from copulavb.benchmark.figures.example import Example
 from copulavb.benchmark.figures.style import INK, add_legend, panels
-from copulavb.benchmark.metrics.tails import CORNERS, ask_tail, beyond, knows_tails, true_tails
+from copulavb.benchmark.metrics.tails import CORNERS, beyond, knows_tails, tail_curve, true_tails
 from copulavb.diagnostics.fit import copula_sample
 
 _LEVELS = np.geomspace(0.005, 0.25, 9)
@@ -55,7 +55,7 @@ def tails(example: Example) -> Figure:
             ax.plot(points[:, 0], seen, "o", color=INK, label="observed", zorder=3)
         for name, model in example.models.items():
             if hasattr(model, "tail_probability"):
-                fitted = [ask_tail(model, sample, point, sides) for point in points]
+                fitted = tail_curve(model, sample, points, sides)
                 width = 2.4 if name == example.study.first else 1.1
                 style = "_" if np.ptp(points[:, 0]) == 0 else "-"
                 colour = example.colours[name]

@@ -51,6 +51,7 @@ def score_dataset(
     samples = dataset.samples
     oracle = {(s.k, s.seed): Fit(Oracle(s.scenario)) for s in samples if knows_density(s)}
     weights = bootstrap_weights(samples[0].units, dataset.settings["folds"], n_replicates)
+    quick = {name: each for name, each in metrics.items() if each.needs not in _SLOW_QUERIES}
     scores, outcomes = [], []
     draws = defaultdict(list)
     for method, results in {**fits, ORACLE: oracle}.items():
@@ -60,8 +61,9 @@ def score_dataset(
             for sample, fit in ran:
                 key = {"method": method, "k": k, "seed": sample.seed, "reference": k == sample.k}
                 key |= {"case": sample.case, "part": sample.part}
+                due = metrics if k == sample.k else quick
                 values, error = (
-                    (_FAILED, fit.error) if fit.error else _evaluate(trials[sample], metrics)
+                    (_FAILED, fit.error) if fit.error else _evaluate(trials[sample], due)
                 )
                 outcomes.append(key | {"seconds": fit.seconds, "error": error})
                 for name, value in values.items():
@@ -75,6 +77,7 @@ def score_dataset(
 
 
 _FAILED = {"failed": np.ones(1)}
+_SLOW_QUERIES = ("tail_probability", "tail_interval")  # asked only at the K that the tables use
 
 
 def _trials(

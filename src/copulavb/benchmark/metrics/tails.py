@@ -68,6 +68,14 @@ def ask_tail(model: Any, sample: Sample, point: Any, tails: Any, interval: bool 
     return (model.tail_interval if interval else model.tail_probability)(tuple(point), tails=tails)
 
 
+def tail_curve(model: Any, sample: Sample, points: np.ndarray, tails: Any) -> Any:
+    """The probability at each of many points, in one call where the model takes that."""
+    if not hasattr(model, "probability"):
+        return [ask_tail(model, sample, point, tails) for point in points]
+    given, event = map(tail_range, points.T, tails)
+    return model.probability({1: event}, given={0: given})
+
+
 def knows_tails(sample: Sample) -> bool:
     return getattr(sample.scenario, "tail_probability", None) is not None
 

@@ -225,7 +225,7 @@ def test_a_plot_draws_on_the_axes_it_is_given(fitted, name):
 def test_the_pairs_plot_picks_the_columns_that_part_the_clusters():
     rows = np.column_stack([np.random.default_rng(1).normal(size=200), clustered(200, 4)])
     figure = plots.plot_pairs(CopulaVB(2).fit(rows), rows, figure=Figure())
-    assert [ax.get_xlabel() for ax in figure.axes[-4:]] == [f"column {j}" for j in (2, 3, 4, 5)]
+    assert {ax.get_xlabel() for ax in figure.axes} == {f"column {j}" for j in (2, 3, 4, 5)}
 
 
 @pytest.mark.filterwarnings("error:Glyph")

@@ -130,7 +130,7 @@ def goodness_of_fit(
     fit, so on the training rows the test errs towards accepting the model.
     """
     rows = subsample(model_rows(model, X, sample_weight), _ROWS, random_state)
-    pairs, covered = [], set[int]()
+    pairs, covered = list[tuple[int, int]](), set[int]()
     for pair in linked_pairs(rows):
         if not covered.issuperset(pair) and len(pairs) < _MOST_PAIRS:
             pairs.append(pair)
@@ -175,13 +175,18 @@ def _grid_test(
     by_block = np.zeros((block.max() + 1, len(cells)))
     np.add.at(by_block, (block, here), 1)
     residuals = by_block - by_block.sum(axis=1, keepdims=True) * observed
-    clumped = max((residuals**2 / counts[:, 0]).sum() / max(test.dof, 1), 1.0)
+    products = (residuals / counts[:, 0]) @ residuals.T
+    total, cells_df = np.trace(products), max(test.dof, 1)
+    clumped = max(total / cells_df, 1.0)
+    # They also differ in few directions, which leaves fewer degrees of freedom.
+    df = min(total**2 / (2 * np.sum(np.triu(products, 1) ** 2) + 1e-300), cells_df)
+    statistic = test.statistic / clumped
     noise = np.sqrt(2 / np.pi * expected * (1 - expected) * (clumped / len(real) + 1 / len(fake)))
     return _GridTest(
         rows=len(real),
         cells=len(cells),
-        statistic=float(test.statistic / clumped),
-        p_value=float(special.chdtrc(test.dof, test.statistic / clumped)) if test.dof else 1.0,
+        statistic=float(statistic),
+        p_value=float(special.chdtrc(df, statistic * df / cells_df)) if test.dof else 1.0,
         misplaced=float(np.abs(observed - expected).sum() / 2),
         misplaced_by_chance=float(noise.sum() / 2),
         columns=columns,

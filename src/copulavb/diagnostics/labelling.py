@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from copulavb.diagnostics.defaults import ANOMALY_RATE, REVIEW_BELOW
 from copulavb.diagnostics.rows import (
@@ -24,7 +23,6 @@ from copulavb.diagnostics.scores import NormalScores
 
 _DRAWS = (10_000, 1_000_000)  # enough for 20 to be anomalies, within these limits
 _ANOMALIES = 20
-_SUSPECTS = 20  # for each anomaly: the rows of a wide table that a linear guess hands on
 
 
 def anomaly_threshold(model: Model, rate: ArrayLike = ANOMALY_RATE) -> Any:
@@ -62,9 +60,10 @@ def label_rows(
     shares, log_density = memberships(model, rows, lengths), log_densities(model, rows, lengths)
     cluster, confidence = shares.argmax(axis=1), shares.max(axis=1)
     off, high, extra = np.full(len(rows), -1), np.full(len(rows), -1), {}
-    simulation = _simulate(model, anomaly_rate)
-    scores, gaps = NormalScores(model, simulation), np.isnan(rows)
+    gaps = np.isnan(rows)
     if target is None:
+        simulation = _simulate(model, anomaly_rate)
+        scores = NormalScores(model, simulation)
         anomaly = log_density < _threshold(model, simulation, anomaly_rate)
         anomaly[gaps.any(axis=1)] = False
         if (partial := gaps.any(axis=1) & ~gaps.all(axis=1)).any():
@@ -74,12 +73,9 @@ def label_rows(
         high[anomaly] = surprises[np.arange(len(worst)), worst] > 0
     else:
         column = position(model, target)
-        suspect = ~gaps[:, column]
-        if rows.shape[1] > 2:  # where the exact answer takes a hundred times as long
-            chance = 2 * special.ndtr(-np.abs(scores.surprises(rows, cluster)[:, column]))
-            suspect &= chance < _SUSPECTS * anomaly_rate
+        seen = ~gaps[:, column]
         extra["expected"] = expected = np.full(len(rows), np.nan)
-        expected[suspect] = _expected_if_off(model, rows[suspect], column, anomaly_rate)
+        expected[seen] = _expected_if_off(model, rows[seen], column, anomaly_rate)
         anomaly = ~np.isnan(expected)
         off[anomaly], high[anomaly] = column, (rows[:, column] > expected)[anomaly]
     columns = {

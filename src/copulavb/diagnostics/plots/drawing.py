@@ -1,6 +1,7 @@
 """The pictures themselves, drawn from numbers that have been worked out already."""
 
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -72,11 +73,12 @@ def draw_points(ax: Axes, pair: np.ndarray, colour: Any, names: Sequence[str]) -
     ends = np.array([limits(column) for column in pair.T])
     ax.set(xlim=ends[0], ylim=ends[1])
     outside = (pair < ends[:, 0]) | (pair > ends[:, 1])
-    scatter(ax, *np.where(outside, np.nan, pair).T, colour)
+    x, y = np.where(outside, np.nan, pair).T
+    scatter(ax, x, y, colour)
     if hidden := np.count_nonzero(outside.any(axis=1)):
         note = f"{hidden:,} of {len(pair):,} points beyond the frame"
         ax.text(0.99, 0.02, note, transform=ax.transAxes, ha="right", size="small", color=GREY)
-    label(ax, *names)  # type: ignore[arg-type]
+    label(ax, names[0], names[1])
     return ax
 
 
@@ -110,7 +112,7 @@ def draw_pairs(
     """Each pair of columns under the diagonal, and each column's histograms on it."""
     width, ends = len(names), [limits(column) for column in rows.T]
     grid = figure.add_gridspec(width, width, wspace=0.08, hspace=0.08)
-    for i, j in zip(*np.tril_indices(width), strict=True):
+    for j, i in combinations_with_replacement(range(width), 2):
         ax = figure.add_subplot(grid[i, j])
         if i == j:
             _histograms(ax, rows[:, j], clusters, ends[j])
@@ -120,9 +122,9 @@ def draw_pairs(
         bottom, left = i == width - 1, j == 0 and i > 0
         for axis, shown in ((ax.xaxis, bottom), (ax.yaxis, left)):
             axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-            axis.set_visible(bool(shown))
+            axis.set_visible(shown)
         ax.spines[["top", "right"]].set_visible(False)
-        ax.spines["left"].set_visible(bool(i > j))
+        ax.spines["left"].set_visible(i > j)
         label(ax, names[j], names[i], 80 // width)
     return figure
 
@@ -154,7 +156,8 @@ def draw_series(
 
 
 def draw_copula(ax: Axes, uv: np.ndarray, cluster: int, names: Sequence[str]) -> Axes:
-    scatter(ax, *subsample(uv, 1_500).T, cluster_colour(cluster))
+    u, v = subsample(uv, 1_500).T
+    scatter(ax, u, v, cluster_colour(cluster))
     ax.set(xlim=(0, 1), ylim=(0, 1), xticks=(0, 0.5, 1), yticks=(0, 0.5, 1), aspect="equal")
     label(ax, f"u: {names[0]}", f"v: {names[1]}", 25)
     return ax

@@ -158,7 +158,7 @@ class Estimator(Model, DensityMixin, BaseEstimator):
         )
         self.metadata_: dict[str, Any] = {}
         self._adopt(result.fitted)
-        for category, message in self._warnings(X, result.redundant, weights.sum()):
+        for category, message in self._warnings(X, result, weights.sum()):
             warnings.warn(message, category, stacklevel=3)
         return self
 
@@ -172,13 +172,13 @@ class Estimator(Model, DensityMixin, BaseEstimator):
         self.settled_ = self.stability_ >= _SETTLED
 
     def _warnings(
-        self, X: Any, redundant: dict[int, list[int]], rows: float
+        self, X: Any, result: driver.Result, rows: float
     ) -> list[tuple[type[Warning], str]]:
         found: list[tuple[type[Warning], str]] = []
         if not self.converged_:
             message = f"The ELBO was still rising after max_iter={self.max_iter} steps. Raise it."
             found.append((ConvergenceWarning, message))
-        if self.n_components == "auto" and self.n_components_ == self.max_components > 1:
+        if result.limited:
             message = f"The search reached its limit of {self.max_components} clusters, and there may be more. Raise max_components."
             found.append((UserWarning, message))
         label = [validation.column_label(X, j) for j in range(self.n_features_in_)]
@@ -190,7 +190,7 @@ class Estimator(Model, DensityMixin, BaseEstimator):
             )
             if abs(copula.tau) > (cap := copula.family.tau_cap) * (_AT_CAP - _PRIOR_PULL / rows) > 0
         ]
-        if redundant:
+        if redundant := result.redundant:
             follows = (
                 f"{label[j]} follows from {' and '.join(label[i] for i in own)}"
                 for j, own in redundant.items()

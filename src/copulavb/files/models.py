@@ -53,7 +53,10 @@ def save(model: Estimator, path: str | PathLike[str]) -> None:
     fitted, forms = model.fitted_, dict[ClusterForm, int]()
 
     def cluster(own: Cluster) -> dict[str, Any]:
-        return {"form": forms.setdefault(own.form, len(forms)), "parameters": own.parameters}
+        return {
+            "form": forms.setdefault(own.form._replace(faint=frozenset()), len(forms)),
+            "parameters": own.parameters,
+        }
 
     def distribution(own: Distribution | None) -> dict[str, Any] | None:
         if own is None:
@@ -82,7 +85,9 @@ def save(model: Estimator, path: str | PathLike[str]) -> None:
         },
         "tau_intervals": fitted.tau_intervals,
         "spare": fitted.spare,
-        "forms": [form._asdict() for form in forms],
+        "forms": [
+            dict(zip(("margins", "edges", "upper_log_prior"), form, strict=False)) for form in forms
+        ],
     }
     content = json.loads(json.dumps(content, default=_plain, allow_nan=False))
     document = {
@@ -196,15 +201,20 @@ def _write_column(column: Column) -> dict[str, Any]:
     return entry
 
 
+def _read_spline(entry: dict[str, Any]) -> KernelScale:
+    scores = _floats(entry["scores"], len(entry["scores"]))
+    _require(entry["step"] > 0 and np.diff(scores).min() > 0, "a scale does not rise")
+    return KernelScale(float(entry["first"]), float(entry["step"]), scores)
+
+
 def _read_column(entry: dict[str, Any]) -> Column:
     own, grid = entry["scale"], entry["grid"]
     scale: Scale | KernelScale
     if own["name"] == KernelScale.name:
-        scores = _floats(own["scores"], len(own["scores"]))
-        _require(own["step"] > 0 and np.diff(scores).min() > 0, "a scale does not rise")
-        scale = KernelScale(float(own["first"]), float(own["step"]), scores)
+        scale = _read_spline(own)
     else:
-        scale = Scale(**own | {"origins": tuple(map(float, own["origins"]))})
+        warp = _read_spline(own["warp"]) if own.get("warp") else None
+        scale = Scale(**own | {"origins": tuple(map(float, own["origins"])), "warp": warp})
         _require(
             min(scale.spread, scale.softness) > 0 and len(scale.origins) < 3, "a scale is not valid"
         )

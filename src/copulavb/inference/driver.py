@@ -63,6 +63,7 @@ class Result:
     stability: np.ndarray  # of each cluster
     serial_dependence: float
     redundant: dict[int, list[int]]
+    limited: bool  # whether there may be more clusters than were allowed
 
 
 @dataclass(frozen=True)
@@ -144,6 +145,7 @@ def fit(table: Table, job: Job) -> Result:
     )
     job.done()
     dense = run.search(run.problem)
+    suggested = dense.suggested
     job.done()
     cautious, memory = run.discounted(dense)
     posterior = run.refined(cautious)
@@ -180,6 +182,7 @@ def fit(table: Table, job: Job) -> Result:
         stability,
         memory,
         derived,
+        not settings.given and max(winner.count, suggested - 1) >= settings.clusters > 1,
     )
 
 

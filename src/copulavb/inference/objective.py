@@ -11,7 +11,7 @@ from copulavb.inference.priors import add_log_prior
 from copulavb.inference.rows import Rows
 from copulavb.model.chain import Passage, stationary
 from copulavb.model.cluster import NO_POINTS, NOTHING, log_densities
-from copulavb.model.mixture import Mixture, normalised
+from copulavb.model.mixture import Mixture, log_add, normalised
 from copulavb.numerics.layout import LOGITS, STRAY_LOGIT
 from copulavb.numerics.links import logistic
 from copulavb.numerics.sweeps import OFFSETS, REST, sweep, workspace
@@ -210,8 +210,7 @@ class ChainObjective(MixtureObjective):
     def _passage(self, theta: np.ndarray, emissions: np.ndarray) -> Passage:
         starts = self.problem.rows.starts
         assert starts is not None
-        peak = np.maximum(emissions[:-1], emissions[-1])
-        either = peak + np.log1p(np.exp(np.maximum(-np.abs(emissions[:-1] - emissions[-1]), -80)))
+        either = log_add(emissions[:-1], emissions[-1])
         return Passage(
             either, starts, weights_of(self.form, theta), transitions_of(self.form, theta)
         )

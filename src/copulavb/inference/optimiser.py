@@ -63,7 +63,7 @@ def ascend(
             if result[0] > value:
                 break
             promised = 2 * gain * length
-            length *= max(0.1, 0.5 * promised / (promised + value - result[0]))
+            length *= max(0.1, 0.5 * promised / (promised + value - result[0] + 1e-300))
         else:
             gain = 0.0
             break

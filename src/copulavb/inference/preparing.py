@@ -10,7 +10,8 @@ from copulavb.inference.recording import Tally
 from copulavb.inference.rows import Rows
 from copulavb.inference.search.structure import spanning_tree
 from copulavb.model.cluster import Cluster, ClusterForm
-from copulavb.model.column import UNBOUNDED, Cells, Column
+from copulavb.model.column import UNBOUNDED, Cells, Column, distinct_rows
+from copulavb.model.grid import Grid
 from copulavb.model.kernel_scale import KernelScale
 from copulavb.model.scale import Scale
 from copulavb.model.vine import Edge
@@ -21,22 +22,8 @@ _BACKGROUND_MARGIN = 0.0, np.log(1.5), np.log(4.0), 0.0  # wider than the data, 
 _BACKGROUND_TAU, _BACKGROUND_SHAPE = 0.5, 0.3  # its most dependence, with 3 degrees of freedom
 _ENOUGH = 10  # rows that must be told apart before their copies are counted
 _MOST_SHARES = 1000  # into which equal rows with intervals are split
+_HEAVY = 10  # times the median weight: a row beyond it is common in itself, and not by copying
 _SAMPLE = 5000
-
-
-def _distinct(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The places of a table's distinct rows, in an order of their own, and each row's among them."""
-    mixers = np.random.default_rng(0).integers(2**62, size=table.shape[1]).astype(np.uint64) * 2 + 1
-    key = np.zeros(len(table), dtype=np.uint64)
-    for values, mixer in zip(table.T, mixers, strict=True):
-        bits = (values + 0.0).view(np.uint64)
-        key = (key ^ bits ^ (bits >> np.uint64(29))) * mixer
-        key ^= key >> np.uint64(32)
-    order = key.argsort()
-    new = np.r_[True, np.diff(key[order]) != 0]
-    inverse = np.empty(len(key), dtype=np.intp)
-    inverse[order] = new.cumsum() - 1
-    return order[new], inverse
 
 
 def copies(X: np.ndarray, weights: np.ndarray) -> float:
@@ -47,7 +34,7 @@ def copies(X: np.ndarray, weights: np.ndarray) -> float:
     """
     if np.ptp(weights) == 0 and len(np.unique(X[:, 0])) == len(X):
         return float(weights[0])
-    firsts, inverse = _distinct(X)
+    firsts, inverse = distinct_rows(X)
     totals, lone = np.bincount(inverse, weights), np.zeros(len(firsts), dtype=bool)
     if np.ptp(totals) == 0 and len(firsts) >= _ENOUGH:
         return float(totals[0])
@@ -58,7 +45,8 @@ def copies(X: np.ndarray, weights: np.ndarray) -> float:
             lone |= (counts[which] == 1) & ~np.isnan(values)
     if lone.sum() < max(_ENOUGH, len(lone) / 20):
         return min(float(weights.min()), 1.0)
-    return float(totals[lone] @ totals[lone] / totals[lone].sum())
+    usual = np.minimum(totals[lone], _HEAVY * np.median(totals[lone]))
+    return float(usual @ usual / usual.sum())
 
 
 def fit_column(
@@ -69,13 +57,18 @@ def fit_column(
     known = ordered.searchsorted(np.nan)
     firsts = np.flatnonzero(np.r_[True, ordered[1:known] != ordered[: known - 1]])
     counts = np.add.reduceat((weights if np.ptp(weights) == 0 else weights[order])[:known], firsts)
-    whole = Tally(ordered[firsts], counts)
+    seen = Tally(ordered[firsts], counts)
+    with np.errstate(over="ignore"):
+        whole = scaling.without_codes(seen)
 
     def bulk(scale: Scale) -> tuple[tuple[float, float], Tally]:
-        reach = scaling.reach_of(whole, scale)
-        return (
-            (reach, kept) if len((kept := whole.within(*reach)).values) > 1 else (UNBOUNDED, whole)
-        )
+        kept = whole.within(*scaling.reach_of(whole, scale))
+        kept = kept if len(kept.values) > 1 else whole
+        beyond = np.r_[-np.inf, seen.values, np.inf][
+            seen.values.searchsorted(kept.values[[0, -1]]) + [0, 2]
+        ]
+        low, high = (beyond / 2 + kept.values[[0, -1]] / 2).tolist()
+        return (low, high), kept
 
     with np.errstate(over="ignore", invalid="ignore"):  # a missing value may be the largest float
         scale = scaling.standardised(Scale(), whole)
@@ -85,17 +78,17 @@ def fit_column(
         grid = recording.find_grid(tally)
         if bend:
             scale = scaling.choose_scale(
-                tally, grid, stated or UNBOUNDED, recording.heaped_ends(tally)
+                tally, grid, stated or UNBOUNDED, recording.heaped_ends(tally, grid)
             )
             before, (reach, tally) = reach, bulk(scale)
             grid = grid if reach == before else recording.find_grid(tally)
-    bounds = _bounds(tally, scale, stated)
+    bounds = _bounds(tally, grid, scale, stated)
     if pooled:
         return recording.describe(tally, grid, KernelScale.fit(*tally, *pooled), bounds, reach)
     return recording.describe(tally, grid, scale, bounds, reach)
 
 
-def _bounds(tally: Tally, scale: Scale, stated: Bounds) -> tuple[float, float]:
+def _bounds(tally: Tally, grid: Grid, scale: Scale, stated: Bounds) -> tuple[float, float]:
     """A heap at an end; else what the user stated; else zero, or the whole of a logit scale."""
     if stated is None:
         stated = (
@@ -103,7 +96,7 @@ def _bounds(tally: Tally, scale: Scale, stated: Bounds) -> tuple[float, float]:
             0.0 if tally.values[-1] <= 0 else np.inf,
         )
         stated = (scale.origins[0], scale.origins[1]) if scale.name == "logit" else stated
-    low, high = recording.heaped_ends(tally)
+    low, high = recording.heaped_ends(tally, grid)
     return float(max(low, stated[0])), float(min(high, stated[1]))
 
 
@@ -130,7 +123,7 @@ def prepare(
     low, high, log_factors = zip(*map(read, range(len(columns))), strict=True)
     cells = Cells.between(low, high)
     if starts is None:
-        firsts, inverse = _distinct(cells.values.reshape(-1, len(X)).T)
+        firsts, inverse = cells.places()
         weights = np.bincount(inverse, weights)
         if cells.has_intervals:  # a heavy row would magnify the error of its few importance points
             shares = (
@@ -141,7 +134,7 @@ def prepare(
             order = np.isinf(cells.values).any(axis=(0, 1))[firsts].argsort(kind="stable")
             firsts, weights = firsts[order], weights[order]
         cells = cells.take(firsts)
-    background = _background(cells.take(slice(None, None, len(cells) // _SAMPLE + 1)))
+    background = _background(columns, cells.take(slice(None, None, len(cells) // _SAMPLE + 1)))
     rows = Rows(cells, np.array([weights, weights]), starts)
     parts = map(lambda part: background.log_density(cells.take(part), 16), rows.parts)
     rows.extras[1] = np.concatenate(list(parts))
@@ -162,7 +155,7 @@ def _rounded(y: np.ndarray) -> np.ndarray:
     return np.where(np.isinf(y), y, np.rint(y.clip(-LARGEST_VALUE, LARGEST_VALUE) / grid) * grid)
 
 
-def _background(cells: Cells) -> Cluster:
+def _background(columns: Sequence[Column], cells: Cells) -> Cluster:
     """Heavy tails around the data, and a tree of Student copulas that follows its trends."""
     low, high = cells.values[0].clip(-2, 2), cells.values[-1].clip(-2, 2)
     middles = (low + high) / 2
@@ -170,9 +163,20 @@ def _background(cells: Cells) -> Cluster:
     middles /= np.linalg.norm(middles, axis=1, keepdims=True) + 1e-9
     taus = 2 / np.pi * np.arcsin((middles @ middles.T).round(4).clip(-1, 1))
     pairs = spanning_tree(np.abs(taus))
-    form = ClusterForm(("lomax",) * len(taus), tuple(Edge(a, b, "student") for a, b in pairs))
+    names, margins = zip(
+        *map(_background_margin, columns, cells.values.transpose(1, 0, 2)), strict=True
+    )
+    form = ClusterForm(names, tuple(Edge(a, b, "student") for a, b in pairs))
     edges = [
         (np.clip(taus[pair], -_BACKGROUND_TAU, _BACKGROUND_TAU), _BACKGROUND_SHAPE)
         for pair in pairs
     ]
-    return Cluster(form, np.r_[np.tile(_BACKGROUND_MARGIN, len(taus)), np.ravel(edges)])
+    return Cluster(form, np.r_[np.ravel(margins), np.ravel(edges)])
+
+
+def _background_margin(column: Column, y: np.ndarray) -> tuple[str, tuple[float, ...]]:
+    """On a logarithmic scale a bell over the range is heavy enough: a power law has no mean."""
+    if column.scale.name in ("plain", KernelScale.name):
+        return "lomax", _BACKGROUND_MARGIN
+    low, high = np.nanmin(y := np.where(np.isinf(y), np.nan, y)), np.nanmax(y)
+    return "normal", ((low + high) / 2, np.log(max(high - low, 1) / 4), 0.0, 0.0)

@@ -12,7 +12,8 @@ from copulavb.model.scale import Scale
 
 _TIE = 4.5  # rows at one value that are more than chance in a tail
 _COARSE = 0.01  # of the rows at one value: with fewer, cells are as good as points
-_OFF_GRID = 0.02  # of a step
+_ON_GRID, _OFF_GRID = 1e-3, 0.02  # of a step: the usual and the most error of a value on it
+_SINGLE = 2.0**-23  # the relative error of a value that was kept in single precision
 _NEIGHBOURS = 10  # rows on each side of a value that tell the density around it
 _HEAP = 3.0  # times the rows that its neighbours suggest
 
@@ -48,12 +49,16 @@ def find_step(values: np.ndarray) -> Grid:
         if np.abs(near / step - np.rint(near / step)).max() < _OFF_GRID:
             step = (values[-1] - values[0]) / np.rint(gaps / step).sum()
             step = spelt if abs((spelt := float(f"{step:.4g}")) / step - 1) < 1e-4 else step
+            slack = max(_ON_GRID, min(_SINGLE * np.abs(values).max() / step, _OFF_GRID))
             origin = values[np.abs(values).argmin()]
-            origin = 0.0 if _fits(values, step) else origin
-            if _fits(values - origin, step) and (len(near) > 3 or not origin or len(values) == 2):
+            origin = 0.0 if _fits(values, step, slack) else origin
+            if _fits(values - origin, step, slack) and (
+                len(near) > 3 or not origin or len(values) == 2
+            ):
                 return Grid(float(step), float(origin), 0 if origin else _digits(values, step))
-    if _fits(values, 1.0, 1e-9) and unit > 0.5 and np.abs(values).max() < 2.0**50:
-        return Grid(1.0, 0.0, _digits(values, 1.0))
+    for step in (1.0, 0.1, 0.01, 0.001):
+        if unit > step / 2 and np.abs(values).max() < 2.0**44 * step and _fits(values, step, 1e-6):
+            return Grid(step, 0.0, _digits(values, step))
     least = np.abs(values[values != 0]).min()
     digits = _digits(values, 0.0) if len(values) > _NEIGHBOURS else 0
     return Grid(float(decimal_unit(least, digits)), 0.0, digits) if digits else Grid()
@@ -93,9 +98,9 @@ def find_grid(tally: Tally) -> Grid:
     return replace(grid, levels=np.column_stack([own, own - below, own + above]))
 
 
-def heaped_ends(tally: Tally) -> tuple[float, float]:
-    """The lowest and highest value, where so many rows hold it that nothing lies beyond."""
-    low, high = tally.counts[[0, -1]] >= _TIE
+def heaped_ends(tally: Tally, grid: Grid) -> tuple[float, float]:
+    """The lowest and highest value, where they are common or all values are: nothing lies beyond."""
+    low, high = (tally.counts[[0, -1]] >= _TIE) | (len(grid.levels) == len(tally.values))
     return tally.values[0] if low else -np.inf, tally.values[-1] if high else np.inf
 
 
@@ -109,7 +114,7 @@ def describe(
     values, counts = tally
     at_bounds = np.where(values[[0, -1]] == bounds, counts[[0, -1]], 0)
     coarse = max(counts.max() / max(_COARSE * counts.sum() / _TIE, 1), at_bounds.max()) >= _TIE
-    low, high = 1 / np.where(at_bounds >= _TIE, at_bounds, counts.sum() + _TIE) ** 2
+    low, high = 1 / (np.where(at_bounds > 0, at_bounds, counts.sum()) + _TIE) ** 2
     column = Column(scale, grid, bounds, bool(coarse), leaks=(float(low), float(high)), reach=reach)
     return replace(column, heaps=_heaps(tally, column)) if coarse else column
 

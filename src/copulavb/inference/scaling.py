@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from copulavb.inference import hurdles
 from copulavb.inference.recording import Tally
 from copulavb.inference.search.gaussians import Gaussians, improve
 from copulavb.model.grid import Grid
@@ -14,11 +16,26 @@ _QUANTILES = 256  # that stand for the column, so that the choice does not hang 
 _MOST_GROUPS = 3
 _LOG_ODDS = {"plain": 0.0, "log": -2.0, "power": -4.0, "logit": -4.0, "asinh": -12.0}
 _SHARP = 1e-6  # of the smallest distance from an origin: so soft a logarithm is the true one
+_WORTH_JOINING = 0.03  # of the rows, in a heap at a bound
+_HUGE_GAP, _FEWEST_VALUES = 10.0, 6
 _WHOLES = (1.0, 100.0)  # what shares add up to
 
 
 def standardised(scale: Scale, tally: Tally) -> Scale:
     return scale.standardised(np.r_[tally.values[0], tally.quantiles(1001)[1:-1], tally.values[-1]])
+
+
+def without_codes(tally: Tally) -> Tally:
+    """Without an end value, however common, that is far beyond the whole range of the others.
+
+    Zero is no code.
+    """
+    values = tally.values
+    if len(values) < _FEWEST_VALUES:
+        return tally
+    far = np.abs(values[[0, -1]] - values[[1, -2]]) > _HUGE_GAP * (values[-2] - values[1])
+    low, high = far & (values[[0, -1]] != 0) & (tally.counts[[0, -1]] > 1)
+    return tally.within(values[int(low)], values[-1 - int(high)])
 
 
 def reach_of(tally: Tally, scale: Scale) -> tuple[float, float]:
@@ -29,7 +46,7 @@ def reach_of(tally: Tally, scale: Scale) -> tuple[float, float]:
         beyond = counts[: max(len(counts) // 2, 1)].cumsum()
         size = int(beyond.searchsorted(most, "right"))
         distance = side * scale.forward(values[: size + 1])[0].clip(-1e300, 1e300)
-        cut = -np.diff(distance) > np.maximum(10, 4 * distance[1:])
+        cut = -np.diff(distance) > np.maximum(_HUGE_GAP, 4 * distance[1:])
         cut[2:] &= (
             beyond[2:size] < 10
         )  # ten rows may be a cluster, unless they share a value or two
@@ -60,41 +77,45 @@ def _candidates(
         yield Scale("logit", (lows[0], high), softness(lows[0], high))
 
 
+def _mixture_evidence(y: np.ndarray) -> float:
+    """Of the best mixture of a few bell curves for these sorted values, by BIC."""
+    size, fits = len(y), []
+    for count in range(1, _MOST_GROUPS + 1):
+        even = np.linspace(y[size // 50], y[-1 - size // 50], count)
+        centres = np.array([y[(2 * np.arange(count) + 1) * size // (2 * count)], even])[..., None]
+        start = Gaussians(
+            np.full((2, count), 1 / count), centres, np.full((2, count, 1, 1), 0.5 / count)
+        )
+        fitted = improve(y[None].clip(-1e6, 1e6), start, np.ones(2), 10 if count > 1 else 4, 30.0)
+        fits.append(fitted.scores.max() - 1.5 * (count - 1) * math.log(size))
+    return max(fits)
+
+
 def choose_scale(
     tally: Tally, grid: Grid, stated: tuple[float, float], heaped: tuple[float, float]
 ) -> Scale:
-    """The scale on which a mixture of a few bell curves has the most evidence, by BIC.
-
-    Heaps at the bounds say nothing about the scale, so they are left out.
-    """
+    """The scale on which the values between any heaps at the bounds have the most evidence."""
     inner = tally.within(np.nextafter(heaped[0], np.inf), np.nextafter(heaped[1], -np.inf))
-    plain = standardised(Scale(), tally)
     if len(inner.values) < 2 * _MOST_GROUPS:
-        return plain
+        return standardised(Scale(), tally)
     size = int(np.clip(inner.counts.sum(), 2 * _MOST_GROUPS, _QUANTILES))
     x = inner.quantiles(size, grid).clip(*tally.values[[0, -1]])
-    middle = Scale().standardised(x)
+    shares = np.isfinite(heaped) * tally.counts[[0, -1]] / tally.counts.sum()
+    shares *= shares > _WORTH_JOINING
+    _, lows, highs = grid.cells(tally.values[[0, -1]])
+    inside, middle = np.array([highs[0], lows[1]]), Scale().standardised(x)
+
+    def edges(scale: Scale) -> np.ndarray:
+        return np.where(shares > 0, scale.forward(inside)[0], [-np.inf, np.inf])
 
     def evidence(scale: Scale) -> float:
-        y, log_slope = scale.standardised(x).forward(x)
-        fits = []
-        for count in range(1, _MOST_GROUPS + 1):
-            centres = np.array(
-                [
-                    y[(2 * np.arange(count) + 1) * size // (2 * count)],
-                    np.linspace(y[size // 50], y[-1 - size // 50], count),
-                ]
-            )
-            start = Gaussians(
-                np.full((2, count), 1 / count),
-                centres[..., None],
-                np.full((2, count, 1, 1), 0.5 / count),
-            )
-            fitted = improve(
-                y[None].clip(-1e6, 1e6), start, np.ones(2), 10 if count > 1 else 4, 30.0
-            )
-            fits.append(fitted.scores.max() - 1.5 * count * math.log(size))
-        return max(fits) + log_slope.sum() + _LOG_ODDS[scale.name]
+        y, log_slope = scale.forward(x)
+        # A cut normal's log-likelihood and the mixtures' leave out the same constant.
+        cut = hurdles.cut_normal(y, *edges(scale))[2] if shares.any() else -np.inf
+        return max(_mixture_evidence(y), cut) + log_slope.sum() + _LOG_ODDS[scale.name]
 
-    best = max(_candidates(tally.values, middle.centre, middle.spread, stated), key=evidence)
-    return standardised(best, tally)
+    candidates = _candidates(tally.values, middle.centre, middle.spread, stated)
+    best = max((scale.standardised(x) for scale in candidates), key=evidence)
+    if not shares.any():
+        return standardised(replace(best, centre=0.0, spread=1.0), tally)
+    return replace(best, warp=hurdles.warp(best.forward(x)[0], *edges(best), *shares))

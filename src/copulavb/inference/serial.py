@@ -31,9 +31,16 @@ def is_series(X: Any) -> bool:
     from sklearn.tree import DecisionTreeRegressor  # slow to import, and seldom needed
 
     times = np.arange(len(rows))[:, None]
-    classes = min(2 + len(rows) // _ROWS_A_CLASS, _MOST_CLASSES)
-    shifts = DecisionTreeRegressor(max_leaf_nodes=classes, random_state=0).fit(times, features)
-    return _remembers(features - shifts.predict(times))
+    shifts = DecisionTreeRegressor(
+        max_leaf_nodes=min(2 + len(rows) // _ROWS_A_CLASS, _MOST_CLASSES),
+        min_impurity_decrease=_CLEAR**2 * ranks.var() / len(rows),
+        random_state=0,
+    )
+    _, classes, sizes = np.unique(
+        shifts.fit(times, ranks).apply(times), return_inverse=True, return_counts=True
+    )
+    means = np.array([np.bincount(classes, feature) / sizes for feature in features.T]).T
+    return _remembers(features - means[classes])
 
 
 def _remembers(features: np.ndarray) -> bool:

@@ -40,6 +40,9 @@ class ClusterForm(NamedTuple):
     margins: tuple[str, ...]
     edges: tuple[Edge, ...]
     upper_log_prior: float = 0.0  # of the choice of edges above the first tree
+    faint: frozenset[int] = (
+        frozenset()
+    )  # edges with no evidence for them, which the prior holds near zero
 
     @property
     def size(self) -> int:
@@ -105,9 +108,7 @@ class Cluster:
             scores[:, j] = self.scores(j, cells.values[:ends, j].ravel())[0].reshape(ends, -1)
         return scores
 
-    def points(
-        self, cells: Cells, count: int, shifts: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def points(self, cells: Cells, count: int, shifts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Importance points inside the cells, as the sweeps read them, and the first one's scores.
 
         `count` is a power of two. With a uniform shift for each row, the points are random.
@@ -121,7 +122,7 @@ class Cluster:
             scores,
             self.vine.precision,
             _nodes(count, columns),
-            np.zeros(len(cells)) if shifts is None else shifts,
+            shifts,
             block_shape([columns]),
             np.empty((4 + columns, columns)),
             np.empty(columns, dtype=np.int64),
@@ -130,13 +131,14 @@ class Cluster:
         )
         return points, first
 
-    def log_density(self, cells: Cells, count: int = POINTS) -> np.ndarray:
+    def log_density(self, cells: Cells, count: int = POINTS, shift: float = 0.0) -> np.ndarray:
         """Of each row: a density in its points, and a mass over its intervals."""
         step = max(_MOST_VALUES // (count * self.columns * BLOCK), 1) * BLOCK
         if cells.has_intervals and len(cells) > step:
             parts = (cells.take(slice(at, at + step)) for at in range(0, len(cells), step))
-            return np.concatenate([self.log_density(part, count) for part in parts])
-        points = self.points(cells, count)[0][None] if cells.has_intervals else NO_POINTS
+            return np.concatenate([self.log_density(part, count, shift) for part in parts])
+        shifts = np.full(len(cells), shift)
+        points = self.points(cells, count, shifts)[0][None] if cells.has_intervals else NO_POINTS
         return log_densities([self], cells, points)[0]
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:

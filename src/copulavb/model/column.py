@@ -11,7 +11,7 @@ from copulavb.model.grid import Grid
 from copulavb.model.kernel_scale import KernelScale
 from copulavb.model.scale import Scale
 
-_FARTHEST = 1e300
+_FAR, _FARTHEST = 2.0**70, 1e300
 _SAME = 1e-4  # of a cell's width: a value this near the recorded one is that value
 UNBOUNDED = (-np.inf, np.inf)
 
@@ -34,7 +34,9 @@ class Column:
         """The working values of exact ones, and the logarithm of their slope."""
         with np.errstate(over="ignore", invalid="ignore"):
             y, log_slope = self.scale.forward(np.clip(x, -_FARTHEST, _FARTHEST))
-        y = np.clip(y, -_FARTHEST, _FARTHEST)
+        if np.abs(y).max(initial=0) > _FAR / 1e8:  # drawn in, so that densities go on falling
+            y = np.clip(y, -_FARTHEST, _FARTHEST) / _FAR
+            y, log_slope = _FAR * np.arcsinh(y), log_slope - np.log(np.hypot(1, y))
         if len(self.heaps):
             y = y + self._room[np.searchsorted(self.heaps[:, 0], x)]
         return y, log_slope
@@ -115,6 +117,21 @@ class Column:
         return np.where((x < self.reach[0]) | (x > self.reach[1]), np.nan, x)
 
 
+def distinct_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The places of a table's distinct rows, in an order of their own, and each row's among them."""
+    mixers = np.random.default_rng(0).integers(2**62, size=table.shape[1]).astype(np.uint64) * 2 + 1
+    key = np.zeros(len(table), dtype=np.uint64)
+    for values, mixer in zip(table.T, mixers, strict=True):
+        bits = (values + 0.0).view(np.uint64)
+        key = (key ^ bits ^ (bits >> np.uint64(29))) * mixer
+        key ^= key >> np.uint64(32)
+    order = key.argsort()
+    new = np.r_[True, np.diff(key[order]) != 0]
+    inverse = np.empty(len(key), dtype=np.intp)
+    inverse[order] = new.cumsum() - 1
+    return order[new], inverse
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """Rows in working units. Each cell is a point, an interval, a half-line or the whole line."""
@@ -151,6 +168,14 @@ class Cells:
 
     def take(self, rows: np.ndarray | slice) -> "Cells":
         return Cells(np.ascontiguousarray(self.values[:, :, rows]), self.ends)
+
+    def places(self) -> tuple[np.ndarray, np.ndarray]:
+        return distinct_rows(self.values.reshape(-1, len(self)).T)
+
+    def distinct(self) -> tuple["Cells", np.ndarray]:
+        """The distinct rows, and each row's place among them."""
+        firsts, places = self.places()
+        return self.take(firsts), places
 
     def select(self, columns: Sequence[int]) -> "Cells":
         return Cells.between(self.values[0, list(columns)], self.values[-1, list(columns)])

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from copulavb.model.cluster import Cluster
+from copulavb.model.cluster import POINTS, Cluster
 from copulavb.model.column import Cells, Column
 from copulavb.model.mixture import Mixture, log_sum
 
+_FEWEST_POINTS, _GOLDEN = 8, (5**0.5 - 1) / 2
 _STEP = 32_768  # rows that are worked on at once
 
 
@@ -40,9 +41,16 @@ class Distribution:
         if starts is None and len(X) > _STEP:
             return np.concatenate([self.log_density(X[part]) for part in slices(len(X))])
         cells, log_factor = Cells.read(self.columns, X)
-        background = self.background.log_density(cells)
-        terms = np.array([each.log_density(cells, background, starts) for each in self.mixtures])
-        return log_sum(terms) - np.log(len(terms)) + log_factor
+        cells, places = (
+            cells.distinct() if cells.has_intervals and starts is None else (cells, slice(None))
+        )
+        background, terms = self.background.log_density(cells), []
+        # The mixtures' errors average out, so each needs few importance points, if they are its own.
+        points = max(POINTS * 2 >> len(self.mixtures).bit_length(), _FEWEST_POINTS)
+        for number, mixture in enumerate(self.mixtures):
+            log_densities = mixture.log_densities(cells, points, number * _GOLDEN)
+            terms.append(mixture.log_density(log_densities, background, starts))
+        return log_sum(np.array(terms))[places] - np.log(len(terms)) + log_factor
 
     def record(self, y: np.ndarray) -> np.ndarray:
         """Rows as they are recorded, from working values with a row for each column."""

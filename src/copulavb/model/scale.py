@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from copulavb.model.kernel_scale import KernelScale
+
 _TINY = 1e-300
 
 
@@ -21,6 +23,7 @@ class Scale:
     softness: float = 1.0
     centre: float = 0.0
     spread: float = 1.0
+    warp: KernelScale | None = None  # comes last, and joins the values to a heap at a bound
 
     def standardised(self, ordered: np.ndarray) -> Self:
         """Centred on the median of these sorted values, which are not all equal, in spreads."""
@@ -35,6 +38,13 @@ class Scale:
 
     def forward(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Working values, and the logarithm of their slope in x."""
+        y, log_slope = self._bent(x)
+        if self.warp is None:
+            return y, log_slope
+        warped, more = self.warp.forward(y)
+        return warped, log_slope + more
+
+    def _bent(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if not self.origins:
             return (x - self.centre) / self.spread, np.full(np.shape(x), -np.log(self.spread))
         distances = [x - origin for origin in self.origins]
@@ -43,7 +53,7 @@ class Scale:
         return (bent - self.centre) / self.spread, np.log(slope + _TINY) - np.log(self.spread)
 
     def inverse(self, y: np.ndarray) -> np.ndarray:
-        bent = self.centre + self.spread * y
+        bent = self.centre + self.spread * (y if self.warp is None else self.warp.inverse(y))
         if not self.origins:
             return bent
         bent = np.clip(bent, -600, 600)

@@ -15,8 +15,8 @@ from copulavb.numerics.layout import (
     BY_DEPENDENCE,
     BY_Z1,
     BY_Z2,
-    VALUE,
     SPARE,
+    VALUE,
     Z1,
 )
 from copulavb.numerics.links import as_normal_score, capped_tau

@@ -18,8 +18,8 @@ from copulavb.numerics.layout import (
     BY_DEPENDENCE,
     BY_Z1,
     BY_Z2,
-    VALUE,
     SPARE,
+    VALUE,
     Z1,
     Z2,
 )

@@ -8,10 +8,11 @@ from copulavb.families.margins.johnson_su import JOHNSON_SU
 from copulavb.families.margins.lomax import LOMAX
 from copulavb.families.margins.normal import NORMAL, POOLED
 from copulavb.families.margins.peaked import PEAKED
+from copulavb.families.margins.student import STUDENT
 
 __all__ = ["MARGINS", "MARGIN_CHOICES", "MarginFamily"]
 
-FLEXIBLE = (JOHNSON_SU, BOX_COX, JOHNSON_SB, PEAKED, BURR)
+FLEXIBLE = (JOHNSON_SU, BOX_COX, JOHNSON_SB, PEAKED, BURR, STUDENT)
 
 MARGINS = {family.name: family for family in (NORMAL, POOLED, LOMAX, *FLEXIBLE)}
 # The families that each value of the estimator's `marginals` allows.

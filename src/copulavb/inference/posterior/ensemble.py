@@ -2,23 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import lgamma
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.special import ndtri
 
 from copulavb.inference.form import Form
-from copulavb.inference.objective import Problem
+from copulavb.inference.objective import Problem, weights_of
 from copulavb.inference.optimiser import ascend
 from copulavb.inference.posterior.gaussian import Gaussian
 from copulavb.inference.posterior.variational import balanced
+from copulavb.inference.priors import CONCENTRATION
 from copulavb.inference.search.modes import Mode
-from copulavb.inference.search.selection import varied
+from copulavb.inference.search.selection import Selection, varied
 from copulavb.model.mixture import Mixture
 from copulavb.model.vine import correlations
 from copulavb.numerics.layout import EDGE_WIDTH, MARGIN_WIDTH
 
 SIZE = 16  # members; each gives two draws
+_VARIED_PARAMETERS = 40  # with more, each choice of families costs enough to serve several members
+_FILLED_ROWS = 20_000  # with more, an edge that is left out is surely negligible
+OPTION_HEAT = 1.0
 _TAU_DRAWS = 32  # from each member
 
 
@@ -41,32 +47,53 @@ def members(
     problem: Problem, modes: Sequence[Mode], known: dict[Mode, Gaussian], rng: np.random.Generator
 ) -> list[Member]:
     """`known` has the modes whose Gaussians are already refined."""
-    chances = plausibility(modes, np.array([mode.log_posterior for mode in modes]))
+    chances = plausibility(modes, np.array([_as_density(mode) for mode in modes]))
     picks, found = np.bincount(_stratified(chances, SIZE), minlength=len(modes)), []
-    for mode, count in zip(modes, picks, strict=True):
-        gaussians = {mode.fit.form: known.get(mode) or Gaussian.at_mode(mode.fit)} if count else {}
-        for form, theta in _variants(mode, count, rng) if count else ():
+    for mode, count in zip(modes, picks.tolist(), strict=True):
+        if not count:
+            continue
+        form, theta = mode.fit.form, mode.fit.theta
+        gaussians = {form: known.get(mode) or Gaussian.at_mode(mode.fit)}
+        # An edge with no evidence for it is small, and not surely zero.
+        if len(form.clusters[0].margins) > 2 and len(problem.rows) <= _FILLED_ROWS:
+            form, theta, _ = Selection(problem, mode.fit, mode.shares).upper(filled=True)
+        cost = len(mode.fit.theta) / _VARIED_PARAMETERS
+        variants = _variants(mode, form, theta, int(np.ceil(count / max(cost, 1))), rng)
+        for form, theta in variants:
             if form not in gaussians:
                 gaussians[form] = Gaussian.at_mode(
                     ascend(problem.objective(form, theta), theta, 3, 0.5)
                 )
-            found.append(Member(mode, gaussians[form]))
+        found += [Member(mode, gaussians[variants[i % len(variants)][0]]) for i in range(count)]
     return found
 
 
-def _stratified(weights: np.ndarray, count: int) -> np.ndarray:
+def _as_density(mode: Mode) -> float:
+    """The log posterior under a flat prior on the weights.
+
+    A handful of rows is seldom a group, but the density should have their share of mass there.
+    """
+    weights, count = weights_of(mode.fit.form, mode.fit.theta), mode.count
+    usual = lgamma(count * CONCENTRATION) - count * lgamma(CONCENTRATION)
+    usual += (CONCENTRATION - 1) * np.log(weights).sum()
+    return mode.log_posterior + max(lgamma(count) - usual, 0.0)
+
+
+def _stratified(weights: np.ndarray, count: int, offset: float = 0.5) -> np.ndarray:
     """`count` indices, in proportion to the weights as nearly as whole numbers allow."""
     totals = weights.cumsum()
-    return totals.searchsorted((np.arange(count) + 0.5) / count * totals[-1])
+    return totals.searchsorted((np.arange(count) + offset) / count * totals[-1])
 
 
-def _variants(mode: Mode, count: int, rng: np.random.Generator) -> list[tuple[Form, np.ndarray]]:
+def _variants(
+    mode: Mode, form: Form, theta: np.ndarray, count: int, rng: np.random.Generator
+) -> list[tuple[Form, np.ndarray]]:
     """Choices of families, each part drawn on its own, with parameters to start from."""
-    form, theta = mode.fit.form, mode.fit.theta
     variants = [list(form.split(theta)) for _ in range(count)]
     for (k, columns, part), options in mode.options.items():
         if len(options) > 1:
-            picks = _stratified(np.exp([-option.behind for option in options]), count)
+            odds = np.exp([-option.behind / OPTION_HEAT for option in options])
+            picks = _stratified(odds, count, rng.random())
             for variant, pick in zip(rng.permutation(count), picks, strict=True):
                 if pick:
                     variants[variant][k] = varied(
@@ -137,5 +164,12 @@ def tau_intervals(
         for own, k in zip(rhos, matching(reference, mode, weights), strict=True):
             dependences = thetas[:, bounds[k] + columns * MARGIN_WIDTH : bounds[k + 1] : EDGE_WIDTH]
             own.append(correlations(columns, q.form.clusters[k].edges, dependences))
-    ends = np.array([np.quantile(np.concatenate(own), [0.05, 0.95], axis=0) for own in rhos])
-    return 2 / np.pi * np.arcsin(np.moveaxis(ends, 1, -1).clip(-1, 1))
+    ends = np.array([np.quantile(np.concatenate(own), [0.05, 0.5, 0.95], axis=0) for own in rhos])
+    low, middle, high = 2 / np.pi * np.arcsin(np.moveaxis(ends, 1, 0).clip(-1, 1))
+    # No vine is exactly right, so it gets no credit for knowing tau better than ranks alone would.
+    variances = 4 / 9 - (4 / np.pi * np.arcsin(ends[:, 1].clip(-1, 1) / 2)) ** 2  # Esscher's
+    sizes = np.maximum(reference.shares[:-1] @ weights, 1)[:, None, None]
+    reach = ndtri(0.95) * np.sqrt(variances.clip(0) / sizes)
+    return np.stack(
+        [np.minimum(low, middle - reach), np.maximum(high, middle + reach)], axis=-1
+    ).clip(-1, 1)

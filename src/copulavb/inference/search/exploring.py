@@ -12,6 +12,7 @@ from copulavb.inference.search.modes import FEWEST_ROWS, HOPELESS, Mode, Modes
 from copulavb.inference.search.moves import Moves, Start
 
 _MOST_MOVES = 6  # splits or merges that are tried from one mode
+_FAR_ENOUGH = 16  # clusters that the quick look tries, so that a low limit is noticed
 _FEW = 4  # clusters: with more, random seeds seldom hit each one
 
 
@@ -34,12 +35,15 @@ class Search:
 
     @cached_property
     def _ladder(self) -> dict[int, tuple[Gaussians, float]]:
-        return self.moves.ladder(self.most)
+        return self.moves.ladder(self.most if self.given else max(self.most, _FAR_ENOUGH))
+
+    @cached_property
+    def suggested(self) -> int:
+        """The number of clusters that quick elliptical mixtures see, whatever the limit."""
+        return self.most if self.given else max(self._ladder, key=lambda k: self._ladder[k][1])
 
     def from_nothing(self) -> None:
-        self._restart(
-            self.most if self.given else max(self._ladder, key=lambda k: self._ladder[k][1])
-        )
+        self._restart(min(self.suggested, self.most))
         self._explore(restarts=not self.given)
         # Families that lost while the clusters were still moving get one more try.
         winner = self.winner()

@@ -65,9 +65,7 @@ def with_pair(
             new[part * MARGIN_WIDTH : (part + 1) * MARGIN_WIDTH] = cluster.margins[j]
     edges[e : e + len(pair.form.edges)] = [Edge(*columns, *edge[2:]) for edge in pair.form.edges]  # type: ignore[arg-type]
     parameters[slots] = new
-    return Cluster(
-        ClusterForm(tuple(margins), tuple(edges), cluster.form.upper_log_prior), parameters
-    )
+    return Cluster(cluster.form._replace(margins=tuple(margins), edges=tuple(edges)), parameters)
 
 
 def varied(cluster: Cluster, columns: tuple[int, ...], part: int, option: Option) -> Cluster:
@@ -80,7 +78,7 @@ def with_trees(cluster: Cluster, kept: int, trees: Trees, member: int) -> Cluste
     new[:, 0] = trees.dependences[member]
     parameters = cluster.parameters[: cluster.columns * MARGIN_WIDTH + kept * EDGE_WIDTH]
     form = ClusterForm(
-        cluster.form.margins, cluster.form.edges[:kept] + trees.edges, trees.log_prior
+        cluster.form.margins, cluster.form.edges[:kept] + trees.edges, trees.log_prior, trees.faint
     )
     return Cluster(form, np.concatenate([parameters, new.ravel()]))
 
@@ -175,9 +173,13 @@ class Selection:
             if k not in self._new:
                 self._forget(k)
             self._choose(k, set(range(self._columns * flexible)), 6, earlier or {})
+        return self.upper(filled=False)
+
+    def upper(self, filled: bool) -> Selected:
+        """Only the trees above the first. If `filled`, with faint edges for independent ones."""
         if self._columns > 2 and self._choices.copulas[0][0] != INDEPENDENT:
-            for group in _groups(count, self._shared):
-                self._regrow(group)
+            for group in _groups(len(self._clusters), self._shared):
+                self._regrow(group, filled)
         return self._result()
 
     def _forget(self, k: int) -> None:
@@ -247,7 +249,7 @@ class Selection:
             parameters.append(own)
         return Cluster(ClusterForm(cluster.form.margins, tuple(edges)), np.concatenate(parameters))
 
-    def _regrow(self, group: list[int]) -> None:
+    def _regrow(self, group: list[int], filled: bool) -> None:
         """The trees above the first, for clusters that are to have the same ones."""
         first = self._columns - 1
         outputs = structure.as_vectors(
@@ -258,6 +260,7 @@ class Selection:
             outputs.reshape(len(group), first, 2, -1),
             self._sizes[group],
             self._choices.dense,
+            filled,
         )
         for member, k in enumerate(group):
             self._clusters[k] = with_trees(self._clusters[k], first, upper, member)

@@ -25,6 +25,7 @@ class Found(NamedTuple):
     winner: Mode
     evidence: dict[int, float]  # by K, less the winner's
     sampled: bool
+    suggested: int = 0  # clusters, at a quick look
 
 
 def search(
@@ -44,6 +45,7 @@ def search(
         )
 
     last = on(_CHECK_ROWS if known else max(_SEARCH_ROWS, _ROWS_A_COLUMN * columns))
+    suggested = 0 if known else last.suggested
     if known:
         last.from_modes(known)
     else:
@@ -63,7 +65,7 @@ def search(
             winner = occupying.occupied(problem, last.most, rng)
             modes.append(winner)
         evidence[winner.count] = 0.0
-    return Found(problem, modes, winner, evidence, sampled)
+    return Found(problem, modes, winner, evidence, sampled, suggested)
 
 
 def _contenders(search: Search) -> list[Mode]:

@@ -12,13 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from copulavb.inference.form import tree_log_prior
-from copulavb.inference.priors import SHARED_APART, UPPER_SCALE
+from copulavb.inference.priors import FAINT_SCALE, SHARED_APART, UPPER_SCALE
 from copulavb.model.vine import INDEPENDENT, Edge
 from copulavb.numerics.links import ELLIPTICAL_TAU_CAP
 
 Pair = tuple[int, int]
 _VARIANCE = (2 / math.pi) ** 2  # of a weak dependence that is estimated from one row
 _FIRST_SCALE = 0.45  # of the prior on a dependence in the first tree
+_MOST_FAINT = 150  # edges, after which no further tree is filled
 _PATIENCE = 2  # trees in a row with no dependent edge, after which the vine ends
 
 
@@ -72,6 +73,7 @@ class Trees(NamedTuple):
     dependences: np.ndarray  # for each cluster and edge
     log_prior: float
     gain: float  # of evidence, roughly, with that prior
+    faint: frozenset[int] = frozenset()  # numbered from the vine's first edge
 
 
 def first_tree(correlations: np.ndarray, sizes: np.ndarray, sparse: bool) -> Trees:
@@ -117,9 +119,13 @@ def gaussian_vine(correlations: np.ndarray, sizes: np.ndarray, sparse: bool, den
 
 
 def upper_trees(
-    first: Sequence[Edge], outputs: np.ndarray, sizes: np.ndarray, dense: bool
+    first: Sequence[Edge], outputs: np.ndarray, sizes: np.ndarray, dense: bool, filled: bool = False
 ) -> Trees:
-    """The Gaussian edges above a first tree, given its edges' outputs as vectors."""
+    """The Gaussian edges above a first tree, given its edges' outputs as vectors.
+
+    If `filled`, the edges that the evidence leaves out are listed too, as faint ones.
+    """
+    faint = set[int]()
     columns = len(first) + 1
     ends: list[Pair] = [(edge.first, edge.second) for edge in first]  # nodes of the tree below
     slots = [(columns + 2 * e, columns + 2 * e + 1) for e in range(len(first))]
@@ -130,7 +136,7 @@ def upper_trees(
         0.0,
         0,
     )
-    while len(ends) > 1 and empty < _PATIENCE:
+    while len(ends) > 1 and (empty < _PATIENCE or (filled and len(edges) < _MOST_FAINT)):
         # Two edges that meet may be joined, through the outputs of their other ends.
         meeting = defaultdict(list)
         for node, pair in enumerate(ends):
@@ -146,6 +152,12 @@ def upper_trees(
         count = len(tree) if dense else int(totals.argmax())
         log_prior, gain = log_prior + priors[count], gain + totals[count]
         empty = 0 if count else empty + 1
+        if filled and len(edges) < _MOST_FAINT:
+            faint.update(len(first) + len(edges) + place for place in range(count, len(tree)))
+            kept = sizes / (sizes + _VARIANCE / FAINT_SCALE**2)
+            own[:, tree[count:]] *= kept[:, None]
+            rhos[:, tree[count:]] *= kept[:, None]
+            count = len(tree)
         dependences.append(own[:, tree[:count]])
         slots = [
             (slots[a][side_a], slots[b][side_b])
@@ -157,7 +169,9 @@ def upper_trees(
             slots[place] = number, number + 1
         outputs = _outputs(inputs[:, tree], rhos[:, tree] * (np.arange(len(tree)) < count))
         ends = [(a, b) for a, b in joins[tree, :, 0].tolist()]
-    return Trees(tuple(edges), np.hstack(dependences), float(log_prior), float(gain))
+    return Trees(
+        tuple(edges), np.hstack(dependences), float(log_prior), float(gain), frozenset(faint)
+    )
 
 
 def _subset_log_priors(candidates: int, most: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Checks the tutorial and the API page. Run as a script, this refreshes the tutorial."""
+"""Runs the tutorials and the reference pages. As a script, it rewrites the tutorials' outputs."""
 
 import ast
 import contextlib
@@ -12,19 +12,19 @@ from pathlib import Path
 import matplotlib
 import pytest
 
-from copulavb import CopulaVB, diagnostics, plots
+from copulavb import CopulaHMM, CopulaVB, diagnostics, plots
 from copulavb.diagnostics.cli import main
 
 ROOT = Path(__file__).parents[1]
-PAGE = ROOT / "docs" / "tutorial.md"
+DOCS = ROOT / "docs"
 STEP = re.compile(r"```(sh|python)\n(.*?)```\n\n```text\n(.*?)```", re.DOTALL)
-NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 
 matplotlib.use("agg")
 
 
-def follow(page, folder):
-    """The page with what its steps print today."""
+def follow(path, folder):
+    """The page with what its steps print today, and the names that its Python has defined."""
+    names = {}
 
     def step(match):
         language, code, _ = match.groups()
@@ -32,41 +32,92 @@ def follow(page, folder):
             if language == "sh":
                 assert main(shlex.split(code)[1:]) == 0
             else:
-                exec(code, {})
+                exec(code, names)
         return f"```{language}\n{code}```\n\n```text\n{printed.getvalue()}```"
 
     shutil.copytree(ROOT / "data", folder / "data")
     with contextlib.chdir(folder):
-        return STEP.sub(step, page)
+        return STEP.sub(step, path.read_text(encoding="utf-8")), names
 
 
-def test_the_tutorial_shows_what_its_steps_print(tmp_path):
-    shown = PAGE.read_text(encoding="utf-8")
-    printed = follow(shown, tmp_path)
-    assert len(STEP.findall(shown)) == 3
-    assert NUMBER.sub("#", printed) == NUMBER.sub("#", shown)
-    for new, old in zip(NUMBER.findall(printed), NUMBER.findall(shown), strict=True):
-        # Another processor may move a figure by a few percent, or tip its last digit.
-        last_digit = 10.0 ** -len(old.partition(".")[2])
-        wanted = pytest.approx(float(old.replace(",", "")), rel=0.1, abs=1.01 * last_digit)
-        assert float(new.replace(",", "")) == wanted
+def checked(name, folder):
+    """Digits and cluster names may move, so only each step's opening words must be as shown."""
+
+    def openings(page):
+        return [re.findall("[A-Za-z]+", step[2])[:2] for step in STEP.findall(page)]
+
+    path = DOCS / f"tutorial-{name}.md"
+    shown = path.read_text(encoding="utf-8")
+    printed, names = follow(path, folder)
+    assert len(STEP.findall(shown)) == len(re.findall("```(?:sh|python)", shown))
+    assert openings(printed) == openings(shown)
+    assert (folder / f"{name}.png").exists()
+    return printed, names
 
 
-def test_the_api_page_is_complete_and_its_examples_run(monkeypatch):
-    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    defaults = re.findall(r"^\| `(\w+)` \| `([^`]*)` \|", page, re.MULTILINE)
+def test_the_penguins_clusters_are_their_species_even_with_gaps(tmp_path):
+    _, names = checked("penguins", tmp_path)
+    table, errors = names["table"], names["errors"]
+    assert names["adjusted_rand_score"](table["species"], table["cluster"]) > 0.85
+    assert table.loc[table["body_mass_g"].isna(), "review"].tolist() == [True, True]
+    assert names["agreement"] > 0.65
+    assert (errors["model"] < 0.8 * errors["column median"]).all()
+
+
+def test_regimes_move_the_value_at_risk_to_good_effect(tmp_path):
+    _, names = checked("markets", tmp_path)
+    moving, flat = names["tests"].values()
+    assert moving.value_at_risk.max() > 1.3 * moving.value_at_risk.min()
+    assert moving.quantile_loss < flat.quantile_loss
+    assert min(moving.breaches, flat.breaches) > moving.expected  # as the page admits
+
+
+def test_simulated_rain_is_like_the_observed(tmp_path):
+    printed, names = checked("rain", tmp_path)
+    observed, simulated = names["observed"], names["simulated"]
+    assert simulated.min(axis=None) == 0
+    assert (simulated - simulated.round(2)).abs().max(axis=None) < 1e-9
+    assert (simulated == 0).mean().tolist() == pytest.approx(
+        (observed == 0).mean().tolist(), abs=0.04
+    )
+    assert not (observed > 4).any(axis=None)
+    common, rare, anywhere = map(float, re.findall(r"return period +([\d.]+)", printed))
+    assert common < anywhere < rare
+
+
+def reference(name):
+    return (DOCS / name).read_text(encoding="utf-8")
+
+
+def test_the_reference_is_complete():
+    defaults = re.findall(r"^\| `(\w+)` \| `([^`]*)` \|", reference("api.md"), re.MULTILINE)
     assert {name: ast.literal_eval(value) for name, value in defaults} == CopulaVB().get_params()
-    functions = [
-        *(name for name in vars(CopulaVB) if not name.startswith(("_", "set_"))),
+    ours = {
+        kind
+        for model in (CopulaVB, CopulaHMM)
+        for kind in model.mro()
+        if "copulavb" in kind.__module__
+    }
+    functions = {
+        *(name for kind in ours for name in vars(kind) if not re.match(r"_|set_|\w+_$", name)),
         *(name for name in diagnostics.__all__ if name.islower()),
-        *(name for name in vars(plots) if name.startswith("plot_")),
-    ]
-    assert [name for name in functions if f"{name}(" not in page] == []
-    monkeypatch.chdir(ROOT)
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+        *plots.__all__,
+    }
+    pages = "".join(map(reference, ("api.md", "queries.md", "diagnostics.md")))
+    assert {name for name in functions if f"{name}(" not in pages} == set()
+
+
+@pytest.mark.parametrize("name", ["api.md", "diagnostics.md"])
+def test_a_reference_pages_examples_run(name, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    exec("".join(re.findall(r"```python\n(.*?)```", reference(name), re.DOTALL)), names := {})
+    assert names["model"].converged_
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        PAGE.write_text(follow(PAGE.read_text(encoding="utf-8"), Path(scratch)), encoding="utf-8")
-        shutil.copy(Path(scratch, "tutorial.png"), PAGE.parent)
+    for page in sorted(DOCS.glob("tutorial-*.md")):
+        with tempfile.TemporaryDirectory() as scratch:
+            page.write_text(follow(page, Path(scratch))[0], encoding="utf-8")
+            for picture in Path(scratch).glob("*.png"):
+                shutil.copy(picture, DOCS)

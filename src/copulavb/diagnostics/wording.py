@@ -141,11 +141,11 @@ def unsettled(model: Any) -> str:
 
 def episode(found: Mapping[str, Any]) -> str:
     """A row of `episodes`."""
-    span = moment(found["start"])
-    if found["rows"] > 1:
-        span += f" to {moment(found['end'])}"
-    cause = f"{found['off_column']} too {found['off_direction']}"
-    return f"{span}: {found['flagged']:,} of {counted(found['rows'], 'row')}, chiefly {cause}"
+    start, cause = moment(found["start"]), f"{found['off_column']} too {found['off_direction']}"
+    if found["rows"] == 1:
+        return f"{start}: {cause}"
+    flags = f"{found['flagged']:,} of {found['rows']:,} rows"
+    return f"{start} to {moment(found['end'])}: {flags}, chiefly {cause}"
 
 
 def drift(found: Any) -> str:

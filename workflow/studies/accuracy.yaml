@@ -205,9 +205,14 @@ targets:
          metric: kl_divergence, statistic: ratio, rival: em-gmm, at_most: 0.3}
       - {label: "20 columns: KL from the truth, over GMM's", dataset: given-20,
          metric: kl_divergence, statistic: ratio, rival: em-gmm, at_most: 0.33}
-      - {label: "90% intervals on tau cover the truth",
-         dataset: [given-3, given-5, given-10, given-20], metric: tau_coverage, at_least: 0.85,
-         at_most: 0.95}
+      - {label: "3 columns: 90% intervals on tau cover the truth", dataset: given-3,
+         metric: tau_coverage, at_least: 0.85, at_most: 0.95}
+      - {label: "5 columns: 90% intervals on tau cover the truth", dataset: given-5,
+         metric: tau_coverage, at_least: 0.85, at_most: 0.95}
+      - {label: "10 columns: 90% intervals on tau cover the truth", dataset: given-10,
+         metric: tau_coverage, at_least: 0.85, at_most: 0.95}
+      - {label: "20 columns: 90% intervals on tau cover the truth", dataset: given-20,
+         metric: tau_coverage, at_least: 0.85, at_most: 0.95}
       - {label: "K chosen: the true K is found",
          dataset: [chosen-3, chosen-5, chosen-10, chosen-20], metric: true_k, at_least: 0.9}
       - {label: "K chosen: KL from the truth, over GMM's",

@@ -76,7 +76,7 @@ def test_labels_keep_every_row_and_column(fitted):
 
 def test_labels_are_the_saved_models_answers(fitted):
     model = CopulaVB.load(fitted / "out/model.json")
-    labels = pd.read_csv(fitted / "out/labels.csv", float_precision="round_trip")
+    labels = pd.read_csv(fitted / "out/labels.csv")
     rows = labels[["Höhe", "load"]].replace([np.inf, -np.inf], np.nan)
     np.testing.assert_array_equal(labels["cluster"], model.predict(rows))
     np.testing.assert_allclose(labels["confidence"], model.predict_proba(rows).max(axis=1))
@@ -88,7 +88,7 @@ def test_fit_says_what_it_left_out_and_repeats_itself(here, capsys):
     said = capsys.readouterr()
     assert "Took infinity for a missing cell in rows 21, 44." in said.out
     assert "Left out the columns 'id' (counts the rows), 'kind' (not numbers)." in said.out
-    assert "Kept 3 of 300 rows that have a missing cell." in said.out
+    assert "Cells are missing in 3 of 300 rows, which are kept." in said.out
     assert "Fitting 'Höhe' and 'load'.\nFound 2 clusters in 300 rows" in said.out
     assert "--time" not in said.out
     assert not said.err
@@ -96,7 +96,7 @@ def test_fit_says_what_it_left_out_and_repeats_itself(here, capsys):
 
 
 def test_a_long_fit_shows_progress(here, capsys, monkeypatch):
-    monkeypatch.setattr("copulavb.diagnostics.cli.outputs._LONG", 100)
+    monkeypatch.setattr("copulavb.diagnostics.cli.progress._LONG", 100)
     assert run("fit", "data.csv", "--out", "again", "--no-report") == 0
     assert "Fitting" in capsys.readouterr().err
 
@@ -317,10 +317,10 @@ def test_a_run_that_fails_late_leaves_the_old_outputs(here, monkeypatch):
     assert contents(here) == before
 
 
-@pytest.mark.parametrize(("step", "compiled"), [("Fitting", False), ("Checking", True)])
+@pytest.mark.parametrize(("step", "compiled"), [("Compiling", False), ("Checking", True)])
 def test_ctrl_c_leaves_no_traceback_and_no_drafts(here, tmp_path_factory, step, compiled):
-    start = "from copulavb.diagnostics import cli; from copulavb.diagnostics.cli import outputs"
-    command = [sys.executable, "-c", f"{start}; outputs._LONG = 0; cli.script()"]
+    start = "from copulavb.diagnostics import cli; from copulavb.diagnostics.cli import progress"
+    command = [sys.executable, "-c", f"{start}; progress._LONG = 0; cli.script()"]
     cache = {} if compiled else {"NUMBA_CACHE_DIR": str(tmp_path_factory.mktemp("cache"))}
     before = contents(here)
     with subprocess.Popen(
@@ -370,5 +370,6 @@ def test_the_commands_do_not_load_the_benchmark(here):
     command = [sys.executable, "-X", "importtime", "-m", "copulavb", "fit", "-", "--out", "piped"]
     done = subprocess.run(command, input=Path("data.csv").read_bytes(), capture_output=True)
     assert Path("piped/labels.csv").read_bytes() == Path("out/labels.csv").read_bytes()
+    assert b"Compiling" not in done.stderr
     assert b"copulavb.files" in done.stderr
     assert b"copulavb.benchmark" not in done.stderr

@@ -178,6 +178,10 @@ def test_every_measured_column_is_used(read, width):
     pd.testing.assert_frame_equal(table.frame(table.data), frame)
 
 
+def test_a_column_that_starts_with_a_long_dry_spell_is_not_constant(read):
+    assert read("rain\n" + "0\n" * 3000 + "2.5\n").columns == ("rain",)
+
+
 def test_one_column_of_decimal_commas_can_be_vouched_for(read):
     assert read("x\n0,13\n-1,5\n2\n", decimal=",").values.tolist() == [[0.13], [-1.5], [2]]
     assert read("x,y\n0,13\n1,5\n", decimal=",").values.tolist() == [[0, 13], [1, 5]]

@@ -1,12 +1,15 @@
 """Which columns are measurements, where the user names none."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from copulavb.files.numbers import is_number
 
+_SAMPLE = 1_000
 # 13%, $5, (1.5), EUR 5 and 12 kW are measurements, if spoilt ones; "site 4" and "3rd" are names.
 _DRESSED = r"([^\w#]{0,3}|[A-Z]{3} -?)\d+(,\d{3})*([.,]\d+)?(\W{0,3}|(?(3) ?| )[^\d\s]{1,6}[23]?)"
 _CALENDAR = r"year|quarter|month|week|(week)?day|hour|minute|(.* )?(date|timestamp)"
@@ -15,8 +18,20 @@ _CODE = r"(.* )?(u?id|code|zip|zipcode|postcode)|id .*"
 _KEY = r"(.* )?(no|nr|number|key|serial)|index|row|rownames|account|customer|subject"
 
 
-def why_unmeasured(name: str, sample: Sequence[str]) -> str | None:
-    """Why a column is no measurement, from its first cells that are not missing."""
+def choose_columns(columns: Mapping[str, pa.ChunkedArray]) -> tuple[list[str], dict[str, str]]:
+    """The measured columns, and why each other is not. They come without their missing cells."""
+    unused = {}
+    for name, cells in columns.items():
+        change = pc.index(pc.not_equal(cells, cells[0]), True).as_py() if len(cells) else 0
+        if reason := _why_unmeasured(name, cells.slice(max(change - 1, 0), _SAMPLE).to_pylist()):
+            unused[name] = reason
+    if len(unused) == len(columns):
+        found = ", ".join(f"{name!r} ({reason})" for name, reason in unused.items())
+        raise ValueError(f"found no measurements among {found}; name them with --columns")
+    return [name for name in columns if name not in unused], unused
+
+
+def _why_unmeasured(name: str, sample: Sequence[str]) -> str | None:
     distinct = set(sample)
     if 2 * sum(is_number(x) or bool(re.fullmatch(_DRESSED, x)) for x in distinct) < len(distinct):
         return "not numbers"

@@ -34,12 +34,14 @@ def is_number(cell: str) -> bool:
 
 
 def decimal_mark(
-    columns: Sequence[Sequence[str]], separator: str | None, assumed: str | None
+    columns: Sequence[Sequence[str]], separator: str | None, stated: str | None, assumed: str | None
 ) -> tuple[str, bool]:
     """The columns' decimal mark, and whether the other mark surely parts thousands.
 
     Where they can be read both ways and no mark is `assumed`, it raises.
     """
+    if stated:
+        return stated, True
     columns = [[cell for cell in cells if is_number(cell)] for cells in columns]
     numbers = [cell for cells in columns for cell in cells]
     only = {mark: sum(not _READS[_OTHER[mark]](cell) for cell in numbers) for mark in _OTHER}

@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 from copulavb.files import numbers
 from copulavb.files.body import find_body, find_remarks
 from copulavb.files.header import find_column
-from copulavb.files.measured import why_unmeasured
+from copulavb.files.measured import choose_columns
 from copulavb.files.sources import read_grid
 from copulavb.files.totals import find_totals
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SAMPLE = 1_000  # cells that a column is judged on
+_SAMPLE = 1_000  # cells that the decimal mark is judged on, in each column
 
 
 @dataclass(frozen=True)
@@ -79,23 +79,13 @@ def read_table(
         named = [find_column(list(texts), name) for name in wanted]
         if len(set(named)) < len(named):
             raise ValueError(f"the column {max(named, key=named.count)!r} is named twice")
-        tops = {
-            n: texts[n].filter(present[n])[:_SAMPLE]
-            for n in texts
-            if not columns and n not in named
-        }
-        unused = {n: why for n in tops if (why := why_unmeasured(n, tops[n].to_pylist()))}
-        chosen = named[: len(columns)] if columns else [n for n in tops if n not in unused]
-        if not chosen:
-            found = ", ".join(f"{name!r} ({reason})" for name, reason in unused.items())
-            raise ValueError(f"found no measurements among {found}; name them with --columns")
+        free = {name: texts[name].filter(present[name]) for name in texts if name not in named}
+        chosen, unused = (named[: len(columns)], {}) if columns else choose_columns(free)
         parsed = chosen + named[-1:] * bool(weight)
 
         assumed = like["decimal"] if like and like["separator"] == grid.separator else None
         samples = [_spread(texts[name].filter(present[name] & ~typed[name])) for name in parsed]
-        mark = (
-            (decimal, True) if decimal else numbers.decimal_mark(samples, grid.separator, assumed)
-        )
+        mark = numbers.decimal_mark(samples, grid.separator, decimal, assumed)
         remarks = find_remarks(cells, parsed, absent)
         values, infinite = np.empty((len(cells), len(parsed))), np.zeros(len(cells), dtype=bool)
         for j, name in enumerate(parsed):

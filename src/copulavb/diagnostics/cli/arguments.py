@@ -45,11 +45,8 @@ _positive = _number(float, lambda x: 0 < x < math.inf, "a positive number")
 _finite = _number(float, math.isfinite, "a number")
 
 _Options = dict[str, Any]
-_DATA: _Options = {
-    "type": Path,
-    "metavar": "DATA",
-    "help": "a CSV, TSV, Excel or Parquet file, or - for standard input",
-}
+_FORMATS = "a CSV, TSV, Excel or Parquet file, or - for standard input"
+_DATA: _Options = {"type": Path, "metavar": "DATA", "help": _FORMATS}
 _MODEL: _Options = {"type": Path, "metavar": "MODEL", "help": "the model.json that `fit` wrote"}
 _CSV: _Options = {"type": Path, "metavar": "FILE", "help": "the CSV to write"}
 _WEIGHT: _Options = {"metavar": "COLUMN", "help": "how many rows each row stands for"}
@@ -170,8 +167,8 @@ def _risk(parser: argparse.ArgumentParser) -> None:
     add("model", **_MODEL)
     add("--hold", **_per_column("WEIGHT"), help="may be repeated (default: equal shares of all)")
     add("--level", type=_level, default=0.99, metavar="P", help="(default: %(default)s)")
-    add("--data", **_DATA | {"help": "a file to backtest on"})
-    add("--out", **_CSV | {"help": "with --data, a CSV of each row's loss and value-at-risk"})
+    add("--data", type=Path, metavar="FILE", help="a file to backtest on")
+    add("--out", type=Path, metavar="FILE", help="a CSV of each row's loss and value-at-risk")
     _add_reading(parser)
 
 
@@ -204,7 +201,7 @@ def _add_reading(parser: argparse.ArgumentParser, columns: str | None = None) ->
 def _add_counting(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--per-year", type=_positive, metavar="N", help="rows in a year (default: from --time)")
-    add("--data", **_DATA | {"help": "a file to count the same event in"})
+    add("--data", type=Path, metavar="FILE", help="a file to count the same event in")
     _add_reading(parser)("--weight", **_WEIGHT)
 
 

@@ -57,8 +57,8 @@ class Event:
         for column, term in self.terms.items():
             values = rows.frame[column].to_numpy()
             if isinstance(term, tuple):
-                low, high = np.nan_to_num(np.array(term, dtype=float), nan=[-np.inf, np.inf])
-                found.append((low < values) & (values < high))
+                low, high = np.array(term, dtype=float)  # An open end is NaN, and excludes nothing.
+                found.append(~(np.isnan(values) | (values <= low) | (values >= high)))
             else:
                 found.append(values == term)
         return np.all(found, axis=0) if self.how == "all" else np.any(found, axis=0)
@@ -82,8 +82,10 @@ def describe(model: Any, event: Event, rows: Rows | None, arguments: Namespace) 
     dated = rows and rows.timeline and rows.timeline.rows_per_year
     if rate := arguments.per_year or model.metadata_.get("rows_per_year") or dated:
         length, basis = _run_length(model, event, chance, rows)
-        years = (_years(recurrence.return_period(p, rate, length)) for p in (chance, high, low))
-        yield "  return period  {} years (90% interval {} to {})".format(*years)
+        periods = [recurrence.return_period(p, rate, length) for p in (chance, high, low)]
+        days = f", or {_rounded(365.25 * periods[0])} days" if periods[0] < 0.5 else ""
+        years = "{} years (90% interval {} to {})".format(*map(_rounded, periods))
+        yield f"  return period  {years}{days}"
         yield f"    at {number(rate)} rows a year, {basis}"
 
 
@@ -139,5 +141,5 @@ def _percents(centre: float, low: float, high: float) -> str:
     return f"{percent(centre)} (90% interval {percent(low)} to {percent(high)})"
 
 
-def _years(period: float) -> str:
+def _rounded(period: float) -> str:
     return f"{float(f'{period:.2g}'):,.10g}" if period < 1e9 else "over a billion"

@@ -5,7 +5,7 @@ from typing import Any
 
 import copulavb
 from copulavb.diagnostics import wording
-from copulavb.diagnostics.cli import inputs, outputs
+from copulavb.diagnostics.cli import inputs, outputs, progress
 from copulavb.diagnostics.recurrence import run_lengths
 from copulavb.files.header import find_column
 from copulavb.files.writing import check_outputs, whole
@@ -58,13 +58,14 @@ def _fitted(rows: inputs.Rows, arguments: Namespace) -> Any:
         bounds=bounds or "auto",
         random_state=arguments.seed,
         n_jobs=arguments.jobs,
-        verbose=int(outputs.shows_progress(rows.frame.size)),
+        verbose=int(progress.is_shown(rows.frame.size)),
     )
     if arguments.max_iter:
         model.set_params(max_iter=arguments.max_iter)
     extra = {"lengths": rows.lengths} if rows.timeline else {"sample_weight": rows.weights}
     try:
-        return model.fit(rows.frame, **extra).set_params(verbose=0)
+        with progress.compiling_announced():
+            return model.fit(rows.frame, **extra).set_params(verbose=0)
     except ValueError as error:
         raise ValueError(f"cannot fit {arguments.data}: {error}") from None
 

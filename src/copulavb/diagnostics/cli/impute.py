@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from copulavb import load
 from copulavb.diagnostics import wording
-from copulavb.diagnostics.cli import inputs, outputs
+from copulavb.diagnostics.cli import inputs, progress
 from copulavb.files.spreadsheet import write_csv
 from copulavb.files.writing import check_outputs, whole
 
@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> None:
     check_outputs([arguments.out], [arguments.model, arguments.data])
     model = load(arguments.model)
     rows = inputs.read_for(model, arguments)
-    outputs.announce("Filling the missing cells", rows.frame.size)
+    progress.announce("Filling the missing cells", rows.frame.size)
     values = rows.table.values.copy()
     values[rows.positions] = model.impute(rows.frame, lengths=rows.lengths)
     filled = np.isnan(rows.table.values) & ~np.isnan(values)

@@ -47,7 +47,9 @@ class Rows:
         if unused := [f"{name!r} ({why})" for name, why in self.table.unused.items()]:
             notes.append(f"Left out the column{'s' * (len(unused) > 1)} {', '.join(unused)}.")
         if gaps := int(self.frame.isna().any(axis=1).sum()):
-            notes.append(f"Kept {gaps:,} of {len(self.frame):,} rows that have a missing cell.")
+            notes.append(
+                f"Cells are missing in {gaps:,} of {len(self.frame):,} rows, which are kept."
+            )
         if self.timeline:
             notes.append(_span(self.timeline))
         return notes
@@ -59,7 +61,7 @@ def read(
     """Read the data file with the options given, and otherwise with those of the `fitted` one."""
     if fitted.get("suffix") != arguments.data.suffix.lower():
         fitted = {**fitted, "sheet": None}
-    options = {
+    options: dict[str, Any] = {
         name: fitted.get(name) if getattr(arguments, name) is None else getattr(arguments, name)
         for name in ("encoding", "sheet", "time", "weight")
         if name in arguments
@@ -70,7 +72,7 @@ def read(
         arguments.data,
         columns,
         options["encoding"] or "utf-8",
-        sheet=options["sheet"],
+        sheet=options["sheet"] or None,
         decimal=DECIMAL_MARKS.get(arguments.decimal),
         missing=options["missing"],
         ignore=[*getattr(arguments, "ignore", ()), *filter(None, [time])],

@@ -1,6 +1,5 @@
-"""What the commands write: tables with columns added, lines on them, and progress."""
+"""What the commands write: tables with columns added, lines on them, and reports."""
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -11,19 +10,10 @@ import pyarrow as pa
 
 from copulavb.diagnostics import wording
 from copulavb.diagnostics.cli.inputs import Rows
+from copulavb.diagnostics.cli.progress import announce
 from copulavb.files.spreadsheet import write_csv
 
-_LONG = 100_000  # cells from which progress is shown in a log too, not just on a terminal
 _EPISODES = 5
-
-
-def shows_progress(cells: int) -> bool:
-    return sys.stderr.isatty() or cells >= _LONG
-
-
-def announce(step: str, cells: int) -> None:
-    if shows_progress(cells):
-        print(f"{step}...", file=sys.stderr)
 
 
 def write_beside(rows: Rows, added: pd.DataFrame, path: Path) -> list[str]:

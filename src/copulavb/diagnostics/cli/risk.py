@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from copulavb import load, risk
-from copulavb.diagnostics.cli import inputs, outputs
+from copulavb.diagnostics.cli import inputs, outputs, progress
 from copulavb.diagnostics.rows import column_names, is_chain
 from copulavb.diagnostics.wording import counted, number, percent
 from copulavb.files.header import find_column
@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> None:
     ]
     lines.append(_measures("in the long run" if is_chain(model) else "", model, weights, level))
     if rows:
-        outputs.announce("Backtesting", rows.frame.size)
+        progress.announce("Backtesting", rows.frame.size)
         test = risk.backtest(model, weights, rows.frame, level, rows.lengths)
         if is_chain(model):
             lines.append(_measures("in the next row", model.forecast(rows.latest), weights, level))

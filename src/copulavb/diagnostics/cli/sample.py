@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from copulavb import load
 from copulavb.diagnostics import wording
-from copulavb.diagnostics.cli import outputs
+from copulavb.diagnostics.cli import progress
 from copulavb.diagnostics.rows import column_names
 from copulavb.files.header import distinct_names
 from copulavb.files.sources import MAX_ROWS
@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> None:
     check_outputs([arguments.out], [arguments.model])
     model = load(arguments.model)
     names = [*column_names(model), "cluster"]
-    outputs.announce("Drawing rows", arguments.rows * model.n_features_in_)
+    progress.announce("Drawing rows", arguments.rows * model.n_features_in_)
     rows, clusters = model.sample(arguments.rows, random_state=arguments.seed)
     with whole(arguments.out) as (draft,):
         write_csv(pa.table([*rows.T, clusters], names=distinct_names(names, len(names))), draft)

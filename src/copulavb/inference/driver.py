@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from copulavb.inference.posterior.ensemble import Member
 from copulavb.inference.posterior.variational import Refined, refine
 from copulavb.inference.preparing import Bounds
 from copulavb.inference.redundancy import redundant
+from copulavb.inference.scaling import common_scale
 from copulavb.inference.search import occupying, stages
 from copulavb.inference.search.exploring import Search
 from copulavb.inference.search.modes import Mode, Modes
@@ -127,13 +129,14 @@ def fit(table: Table, job: Job) -> Result:
     if table.lengths is None:
         table = replace(table, weights=table.weights / preparing.copies(table.X, table.weights))
 
-    def read(j: int) -> Column:
-        bend = len(settings.choices.margins) > 1
-        return preparing.fit_column(
-            table.X[:, j], table.weights, table.bounds[j], bend, settings.pooled
-        )
+    def read(j: int, wanted: str | None = None) -> Column:
+        x, bounds = table.X[:, j], table.bounds[j]
+        return preparing.fit_column(x, table.weights, bounds, bend, settings.pooled, wanted)
 
-    columns = list(job.map(read, range(table.X.shape[1])))
+    bend, places = len(settings.choices.margins) > 1, range(table.X.shape[1])
+    columns = list(job.map(read, places))
+    if bend and (wanted := common_scale(columns, table.X)):
+        columns = list(job.map(partial(read, wanted=wanted), places))
     derived = redundant(columns, table.X)
     used = [j for j in range(len(columns)) if j not in derived]
     ordered = table.lengths is not None or serial.is_series(table.X)

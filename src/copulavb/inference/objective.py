@@ -16,7 +16,6 @@ from copulavb.numerics.layout import LOGITS, STRAY_LOGIT
 from copulavb.numerics.links import logistic
 from copulavb.numerics.sweeps import OFFSETS, REST, sweep, workspace
 
-POINTS = 8  # for a row with broad cells
 _KEPT_VALUES = 20_000_000  # of points; beyond that they are drawn again for each pass
 
 
@@ -118,7 +117,9 @@ class MixtureObjective(Objective):
         if chunk in self._kept:
             return self._kept[chunk]
         guides = self.form.split(self._guide)
-        points = np.array([guide.points(rows.cells, POINTS, rows.shifts)[0] for guide in guides])
+        points = np.array(
+            [guide.points(rows.cells, self.problem.rows.points, rows.shifts)[0] for guide in guides]
+        )
         if points.size * len(self._chunks) < _KEPT_VALUES:
             self._kept[chunk] = points
         return points

@@ -50,7 +50,12 @@ def copies(X: np.ndarray, weights: np.ndarray) -> float:
 
 
 def fit_column(
-    x: np.ndarray, weights: np.ndarray, stated: Bounds, bend: bool, pooled: tuple[str, float] | None
+    x: np.ndarray,
+    weights: np.ndarray,
+    stated: Bounds,
+    bend: bool,
+    pooled: tuple[str, float] | None,
+    wanted: str | None = None,
 ) -> Column:
     """`bend` allows a scale that is not plain; `pooled` is a kernel and its bandwidth factor."""
     ordered = np.sort(x) if np.ptp(weights) == 0 else x[order := x.argsort()]
@@ -78,7 +83,7 @@ def fit_column(
         grid = recording.find_grid(tally)
         if bend:
             scale = scaling.choose_scale(
-                tally, grid, stated or UNBOUNDED, recording.heaped_ends(tally, grid)
+                tally, grid, stated or UNBOUNDED, recording.heaped_ends(tally, grid), wanted
             )
             before, (reach, tally) = reach, bulk(scale)
             grid = grid if reach == before else recording.find_grid(tally)
@@ -131,7 +136,7 @@ def prepare(
             )
             firsts, weights = firsts.repeat(shares), (weights / shares).repeat(shares)
             # Rows that need no such points then fill blocks of their own, which are quicker.
-            order = np.isinf(cells.values).any(axis=(0, 1))[firsts].argsort(kind="stable")
+            order = np.ptp(cells.values, axis=0).max(axis=0)[firsts].argsort(kind="stable")
             firsts, weights = firsts[order], weights[order]
         cells = cells.take(firsts)
     background = _background(columns, cells.take(slice(None, None, len(cells) // _SAMPLE + 1)))

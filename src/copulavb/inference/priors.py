@@ -49,6 +49,7 @@ def _line(law: Law, place: int = 0, group: int = -1, apart: float = 1.0) -> tupl
 
 CONCENTRATION = 3.0  # of the Dirichlet on the weights: independent Gamma variables, normalised
 LOG_PRIOR_PER_CLUSTER = -math.log(2)  # geometric on K
+STRAYS_EXPECTED = 0.2  # rows' worth of weight that the background has when none is stray
 UPPER_SCALE = 0.2  # of the dependence above the first tree
 FAINT_SCALE = 0.04  # of one that the rows cannot tell from zero
 SHARED_APART = 0.08  # of the dependences of clusters that share a vine
@@ -56,7 +57,7 @@ _SCALES_APART = 0.25
 _LOCATION, _LOG_SCALE = _student(0.0, 1.5, 3.0), _student(-0.5, 0.7, 4.0)
 _FIRST_TREE, _UPPER = _logit_beta(3.0, 3.0, 2.0), _student(0.0, UPPER_SCALE, 3.0)
 _FAINT = _normal(0.0, FAINT_SCALE)
-STRAY = np.array([_line(_logit_beta(0.2, 4.0))])  # on the background's share of its cap
+STRAY = np.array([_line(_logit_beta(STRAYS_EXPECTED, 4.0))])  # on the background's share of its cap
 WEIGHT = np.array([_line((_LOG_GAMMA, CONCENTRATION, 0, 0, -math.lgamma(CONCENTRATION)))])
 # What a chain adds to the logits of moving on, and of staying.
 MOVE_OR_STAY = np.array([_line(_normal(0.0, 1.5)), _line(_normal(3.0, 2.0))])

@@ -10,6 +10,7 @@ from copulavb.model.column import Cells
 from copulavb.numerics.sweeps import OFFSETS, WEIGHT
 
 _CHUNK_ROWS = 8192
+_POINTS, _FEW = 4, 0.05
 _RUNS = 8  # that a sample of a series is made of
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -35,6 +36,13 @@ class Rows:
     def shifts(self) -> np.ndarray:
         """Evenly spread numbers that make each row's importance points its own."""
         return np.arange(len(self)) * _GOLDEN % 1 * 1000
+
+    @cached_property
+    def points(self) -> int:
+        """How many importance points a row with broad cells gets. Endless cells need more."""
+        return (
+            2 * _POINTS if np.isinf(self.cells.values).any(axis=(0, 1)).mean() > _FEW else _POINTS
+        )
 
     def take(self, chosen: np.ndarray | slice) -> "Rows":
         return Rows(self.cells.take(chosen), np.ascontiguousarray(self.extras[:, chosen]))

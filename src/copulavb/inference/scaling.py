@@ -1,7 +1,7 @@
 """Choosing a column's scale, and finding the values that lie out of every cluster's reach."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,15 +9,21 @@ import numpy as np
 from copulavb.inference import hurdles
 from copulavb.inference.recording import Tally
 from copulavb.inference.search.gaussians import Gaussians, improve
+from copulavb.model.column import Column
 from copulavb.model.grid import Grid
 from copulavb.model.scale import Scale
 
 _QUANTILES = 256  # that stand for the column, so that the choice does not hang on its length
 _MOST_GROUPS = 3
-_LOG_ODDS = {"plain": 0.0, "log": -2.0, "power": -4.0, "logit": -4.0, "asinh": -12.0}
+# Overlapping groups can look skewed, so a bent scale must gain this much for each row, in nats.
+_HANDICAPS, _PRIOR_ROWS = (
+    {"plain": 0.0, "log": 0.025, "power": 0.03, "logit": 0.03, "asinh": 0.07},
+    30,
+)
 _SHARP = 1e-6  # of the smallest distance from an origin: so soft a logarithm is the true one
 _WORTH_JOINING = 0.03  # of the rows, in a heap at a bound
 _HUGE_GAP, _FEWEST_VALUES = 10.0, 6
+_JOINT_ROWS, _MUCH = 2000, 0.2  # nats a row
 _WHOLES = (1.0, 100.0)  # what shares add up to
 
 
@@ -91,10 +97,55 @@ def _mixture_evidence(y: np.ndarray) -> float:
     return max(fits)
 
 
+def common_scale(columns: Sequence[Column], X: np.ndarray) -> str | None:
+    """ "plain" or "log", if the columns are much more nearly linear in each other when all have it.
+
+    Scales that suit each column alone would bend a sum or a product of columns out of line.
+    """
+    X = X[:: len(X) // _JOINT_ROWS + 1]
+    X = np.column_stack(list(map(Column.tame, columns, X.T)))
+    X = X[~np.isnan(X).any(axis=1)]
+    if len(X) < 2 * len(columns) + _PRIOR_ROWS or len(columns) < 2:
+        return None
+    own = np.array([column.forward(x) for column, x in zip(columns, X.T, strict=True)]).transpose(
+        1, 2, 0
+    )
+    free = np.array([getattr(column.scale, "warp", None) is None for column in columns])
+    positive = free & (X.min(axis=0) > 0)
+    logs = np.log(np.where(positive, X, 1))
+    plans = {
+        None: own,
+        "plain": np.where(free, [X, 0 * X], own),
+        "log": np.where(positive, [logs, -logs], own),
+    }
+    margins, joints = {}, {}
+    for name, (y, log_slope) in plans.items():
+        sizes = np.abs(y).max(axis=0) + 1e-300
+        spreads = (y / sizes).std(axis=0) + 1e-300
+        standard = (y / sizes - (y / sizes).mean(axis=0)) / spreads
+        margins[name] = log_slope.mean(axis=0) - np.log(spreads * sizes)
+        joints[name] = (
+            -0.5
+            * np.linalg.slogdet(standard.T @ standard / len(X) + 1e-6 * np.eye(len(columns)))[1]
+        )
+    gains = {
+        name: joints[name] + np.minimum(margins[name] - margins[None], 0).sum() for name in plans
+    }
+    gains[None] += _MUCH
+    return max(gains, key=gains.__getitem__)
+
+
 def choose_scale(
-    tally: Tally, grid: Grid, stated: tuple[float, float], heaped: tuple[float, float]
+    tally: Tally,
+    grid: Grid,
+    stated: tuple[float, float],
+    heaped: tuple[float, float],
+    wanted: str | None,
 ) -> Scale:
-    """The scale on which the values between any heaps at the bounds have the most evidence."""
+    """The scale on which the values between any heaps at the bounds have the most evidence.
+
+    If a scale is `wanted` by name and suits the column, it is that one.
+    """
     inner = tally.within(np.nextafter(heaped[0], np.inf), np.nextafter(heaped[1], -np.inf))
     if len(inner.values) < 2 * _MOST_GROUPS:
         return standardised(Scale(), tally)
@@ -112,10 +163,17 @@ def choose_scale(
         y, log_slope = scale.forward(x)
         # A cut normal's log-likelihood and the mixtures' leave out the same constant.
         cut = hurdles.cut_normal(y, *edges(scale))[2] if shares.any() else -np.inf
-        return max(_mixture_evidence(y), cut) + log_slope.sum() + _LOG_ODDS[scale.name]
+        return (
+            max(_mixture_evidence(y), cut)
+            + log_slope.sum()
+            - _HANDICAPS[scale.name] * (size + _PRIOR_ROWS)
+        )
 
-    candidates = _candidates(tally.values, middle.centre, middle.spread, stated)
-    best = max((scale.standardised(x) for scale in candidates), key=evidence)
+    candidates = [
+        s.standardised(x) for s in _candidates(tally.values, middle.centre, middle.spread, stated)
+    ]
+    favoured = [scale for scale in candidates if scale.name == wanted and not shares.any()]
+    best = max(favoured or candidates, key=evidence)
     if not shares.any():
         return standardised(replace(best, centre=0.0, spread=1.0), tally)
     return replace(best, warp=hurdles.warp(best.forward(x)[0], *edges(best), *shares))

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.special import ndtri
+from scipy.special import gammaincinv, ndtri
 
 from copulavb.inference.form import Form
 from copulavb.inference.objective import Problem, weights_of
 from copulavb.inference.optimiser import ascend
 from copulavb.inference.posterior.gaussian import Gaussian
 from copulavb.inference.posterior.variational import balanced
-from copulavb.inference.priors import CONCENTRATION
+from copulavb.inference.priors import CONCENTRATION, STRAYS_EXPECTED
 from copulavb.inference.search.modes import Mode
 from copulavb.inference.search.selection import Selection, varied
 from copulavb.model.mixture import Mixture
@@ -24,7 +24,7 @@ from copulavb.numerics.layout import EDGE_WIDTH, MARGIN_WIDTH
 SIZE = 16  # members; each gives two draws
 _VARIED_PARAMETERS = 40  # with more, each choice of families costs enough to serve several members
 _FILLED_ROWS = 20_000  # with more, an edge that is left out is surely negligible
-OPTION_HEAT = 1.0
+_LEAST_STRAYS = 1e-9  # of the usual weight
 _TAU_DRAWS = 32  # from each member
 
 
@@ -92,7 +92,7 @@ def _variants(
     variants = [list(form.split(theta)) for _ in range(count)]
     for (k, columns, part), options in mode.options.items():
         if len(options) > 1:
-            odds = np.exp([-option.behind / OPTION_HEAT for option in options])
+            odds = np.exp([-option.behind for option in options])
             picks = _stratified(odds, count, rng.random())
             for variant, pick in zip(rng.permutation(count), picks, strict=True):
                 if pick:
@@ -131,16 +131,16 @@ def draws(
 ) -> list[tuple[Mode, Mixture]]:
     """Two opposite draws from each member. With many rows they need not be `checked`."""
     standards, mixtures = trusted(problem, found, rng) if checked else _standards(found, rng), []
-    for (mode, q), standard in zip(found, standards, strict=True):
+    levels = rng.permutation((np.arange(len(found)) + 0.5) / (2 * len(found)))
+    for (mode, q), standard, level in zip(found, standards, levels, strict=True):
+        # With few strays the background's logit is far from normal, but its weight is a gamma.
         usual = problem.stray(q.mean)
-        trust = min(
-            usual * problem.rows.total, 1.0
-        )  # under one stray, its logit is far from normal
-        for theta in q.points(np.outer([1, -1], standard)):
-            mixture = problem.mixture(q.form, theta)
-            mixtures.append(
-                (mode, replace(mixture, stray=usual * (mixture.stray / usual) ** trust))
-            )
+        count = max(usual * problem.rows.total, STRAYS_EXPECTED)
+        strays = usual * (gammaincinv(count, [level, 1 - level]) / count).clip(
+            _LEAST_STRAYS, 0.5 / usual
+        )
+        for theta, stray in zip(q.points(np.outer([1, -1], standard)), strays, strict=True):
+            mixtures.append((mode, replace(problem.mixture(q.form, theta), stray=float(stray))))
     return mixtures
 
 

@@ -48,6 +48,9 @@ class Search:
         # Families that lost while the clusters were still moving get one more try.
         winner = self.winner()
         self.modes.polish(winner.fit, winner.shares)
+        if (fit := self.winner().fit).form.memory:  # the rows may have none
+            start = Start(fit.form._replace(memory=False), fit.theta[: fit.form.bounds[-1]], ())
+            self.modes.polish(*self.modes.climb(start, 10, bar=fit.evidence - HOPELESS))
 
     def from_modes(self, modes: Sequence[Mode]) -> None:
         """Go on from modes that were found on other rows, or with other weights."""
@@ -59,7 +62,11 @@ class Search:
         for _ in range(2 + self.most):
             done, count = len(self._done), self.winner().count
             self._shrink(count)
-            if restarts and count > 1:
+            if (
+                restarts
+                and count > 1
+                and not self.modes.hopeless(self.modes.evidence(count - 1) + 2 * self.modes.slack)
+            ):
                 self._restart(count - 1)
             if self.winner().count != count:
                 continue

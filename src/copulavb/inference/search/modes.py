@@ -17,7 +17,7 @@ from copulavb.inference.search.selection import Options, Selection
 from copulavb.model.vine import Edge
 
 FEWEST_ROWS = 2.5  # in a cluster
-HOPELESS = 7.5  # nats of evidence for each column, behind the best mode with as many clusters
+HOPELESS = 7.5  # nats of evidence: the unit of what counts as far behind
 _PASSES = 3  # of choosing families
 _SAME_BASIN, _SAME_MODE = 0.93, 0.97  # agreement of two labellings
 _TO_GAIN = 1.5, 4.0  # nats for each column from choosing a new cluster's margins: usual, and most
@@ -71,6 +71,9 @@ class Mode:
 class Modes:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.columns = problem, len(problem.rows.cells.ends)
+        self.slack = (
+            HOPELESS * max(2 * self.columns, 4) ** 0.5
+        )  # of evidence, that more work could gain
         self.by_count: dict[int, list[Mode]] = defaultdict(list)  # the best first
         self._seen: dict[int, list[tuple[np.ndarray, float]]] = defaultdict(list)
 
@@ -98,6 +101,10 @@ class Modes:
             fit = ascend(objective, fit.theta, min(steps // 8, 2), tolerance, bar)
         return fit, objective.shares(fit.theta)
 
+    def hopeless(self, evidence: float) -> bool:
+        """Whether it is far behind the best mode with any number of clusters."""
+        return evidence < max(map(self.evidence, list(self.by_count)), default=-np.inf) - self.slack
+
     def race(self, starts: Sequence[Start], keep: int) -> None:
         """Give every start a few steps, and polish the best that lead somewhere new."""
         runners = [(*self.climb(start, 5, 0.5), start.new) for start in starts]
@@ -105,20 +112,20 @@ class Modes:
         for fit, shares, new in runners:
             count, labels = fit.form.count, shares[:-1].argmax(axis=0)
             if any(
-                fit.value < value + HOPELESS and alike(labels, other, count) > _SAME_BASIN
+                fit.value < value + self.slack / 2 and alike(labels, other, count) > _SAME_BASIN
                 for other, value in self._seen[count]
             ):
                 continue
             self._seen[count].append((labels, fit.value))
             self.polish(fit, shares, new)
             keep -= 1
-            if keep == 0:
+            if keep == 0 or (self.best(count) and self.hopeless(self.evidence(count) + self.slack)):
                 break
 
     def polish(self, fit: Fit, shares: np.ndarray, new: Sequence[int] = ()) -> None:
         """Alternate between choosing families and joint steps, and record the mode reached."""
-        problem, count, hopeless = self.problem, fit.form.count, HOPELESS * max(self.columns, 2)
-        bar = self.evidence(count) - hopeless
+        problem, count = self.problem, fit.form.count
+        bar = self.evidence(count) - self.slack
         if new:
             chosen = Selection(problem, fit, shares, new).rough()
             fit, shares = self.climb(Start(chosen.form, chosen.theta, ()), 8, 0.3)
@@ -127,22 +134,24 @@ class Modes:
         options, gain = Options(), np.inf
         for turn in range(_PASSES):
             # After a large gain the clusters have moved, and every family is worth another try.
-            earlier = options if gain < hopeless else None
+            earlier = options if gain < HOPELESS * self.columns else None
             chosen = Selection(problem, fit, shares, () if turn else new).whole(earlier)
             later, later_shares = self.climb(Start(chosen.form, chosen.theta, ()), 30)
             gain = later.evidence - fit.evidence
             if gain > -self.columns or not turn:
                 fit, shares, options = later, later_shares, chosen.options
-            if gain < self.columns or fit.evidence < max(
-                bar, self.evidence(count + 1) - 2 * hopeless
+            if (
+                gain < self.columns
+                or fit.evidence < bar
+                or self.hopeless(fit.evidence + self.slack)
             ):
                 break
         self._seen[count].append(
             (self.add(Mode.at(problem, fit, options, shares)).labels, fit.value)
         )
         # Changing one family at a time can miss the mode in which every cluster is plain.
-        if not problem.choices.all_plain(fit.form):
-            bar = self.evidence(count) - hopeless
+        if not problem.choices.all_plain(fit.form) and not self.hopeless(fit.evidence):
+            bar = self.evidence(count) - self.slack
             form, theta, _ = self._made_plain(fit, True)
             fit = ascend(problem.objective(form, theta), theta, 20, bar=bar)
             if fit.evidence > bar:

@@ -14,7 +14,7 @@ import numpy as np
 from copulavb.families.copulas import COPULAS
 from copulavb.families.margins import MARGINS
 from copulavb.inference.form import Choices, Form, tree_log_prior
-from copulavb.inference.objective import POINTS, LoneObjective
+from copulavb.inference.objective import LoneObjective
 from copulavb.inference.optimiser import Fit, ascend
 from copulavb.inference.rows import Rows
 from copulavb.model.cluster import NO_POINTS, Cluster, ClusterForm, log_densities
@@ -71,7 +71,7 @@ class Trial:
         self._choices, self._steps = choices, steps
         self._edge_prior, self._points = tree_log_prior(columns), NO_POINTS
         if rows.cells.has_intervals:
-            self._points = pair.points(rows.cells, POINTS, rows.shifts)[0][None]
+            self._points = pair.points(rows.cells, rows.points, rows.shifts)[0][None]
         self._shares = rows.weights / (1 + np.exp(rows.extras[REST]))
         self._rows = Rows(rows.cells, rows.extras.copy())
         self._rows.extras[REST] += log_densities([pair], rows.cells, self._points)[0]

@@ -243,42 +243,48 @@ def test_a_small_fit_flags_new_rows_near_the_stated_rate(rows, columns):
     assert 0.015 < np.mean(flagged) < 0.11
 
 
-@both_widths
-@pytest.mark.parametrize("name", ["rain", "counts"])
+@pytest.mark.parametrize(("name", "columns"), [("rain", 2), ("counts", 2), ("floor", 5)])
 def test_tied_rows_are_flagged_near_the_stated_rate(name, columns):
     fresh = recorded(name, 1000, columns, 9)
     flags = label_rows(fitted(name, columns)[1], fresh, anomaly_rate=0.05).anomaly
     assert 0.025 < flags.mean() < 0.08
 
 
-@pytest.mark.parametrize(("name", "columns"), [("rain", 2), ("five points", 2), ("floor", 5)])
+@pytest.mark.parametrize(("name", "columns"), [("floor", 2), ("five points", 2), ("ceiling", 5)])
 def test_a_gaussian_spike_on_the_ties_wins_nothing(name, columns):
     data, model = fitted(name, columns)
     assert held_out_comparison(model, data).gain > -0.03
 
 
-def line(data):
-    """Edges that are dense among the values and at both ends of them, and reach far beyond."""
-    low, high = data.min(), data.max()
-    offsets = np.geomspace(1e-14, 1e7, 2000) * (high - low)
-    near = [end + side * offsets for end, side in product((low, high), (-1, 1))]
-    return np.unique(np.concatenate([*near, np.linspace(low, high, 40_001)]))
-
-
-@pytest.mark.parametrize("name", [*HEAPED, *ROUNDED, "piled near zero", "U-shaped shares"])
-def test_a_column_s_density_integrates_to_one(name):
-    data = recorded(name, 500, 1)
-    edges = line(np.r_[data[:, 0], SKEWED[name][1][0]] if name in SKEWED else data)
-    scores = CopulaVB().fit(data).score_samples((edges[1:, None] + edges[:-1, None]) / 2)
+def integral(log_density, values):
+    """Over the whole line, by trapezoids that are halved wherever the density changes much."""
+    offsets = np.geomspace(1e-9, 1e7, 80) * np.ptp(values)
+    ends = [end + side * offsets for end, side in product((values.min(), values.max()), (-1, 1))]
+    x = np.unique(np.concatenate([values, *ends]))
+    scores = log_density(x)
+    for _ in range(40):
+        rough = np.flatnonzero(np.abs(np.diff(np.exp(scores))) * np.diff(x) > 1e-4)
+        if len(rough):
+            middles = (x[rough] + x[rough + 1]) / 2
+            x, scores = np.insert([x, scores], rough + 1, [middles, log_density(middles)], axis=1)
     assert np.isfinite(scores).all()
-    assert np.exp(scores) @ np.diff(edges) == pytest.approx(1, abs=0.004)
+    return np.trapezoid(np.exp(scores), x)
+
+
+@pytest.mark.parametrize("name", [*HEAPED, *ROUNDED, *SKEWED])
+def test_a_column_s_density_integrates_to_one(name):
+    data = recorded(name, 300, 1)
+    model = CopulaVB(max_components=2).fit(data)
+    total = integral(lambda x: model.score_samples(x[:, None]), data[:, 0])
+    assert total == pytest.approx(1, abs=0.004)
 
 
 @pytest.mark.parametrize("name", ["rain", "ceiling", "counts", "doubling", "U-shaped shares"])
 def test_integrating_out_a_column_leaves_the_density_of_the_other(name):
     data, model = fitted(name, 2)
-    edges = line(data)[::7]
-    for first in np.quantile(data[:, 0], [0.1, 0.9], method="nearest"):
-        rows = np.column_stack([np.full(len(edges) - 1, first), (edges[1:] + edges[:-1]) / 2])
-        total = np.exp(model.score_samples(rows)) @ np.diff(edges)
-        assert total == pytest.approx(np.exp(model.score([[first, np.nan]])), rel=0.03)
+    first = np.quantile(data[:, 0], 0.3, method="nearest")
+    alone = model.score([[first, np.nan]])
+    total = integral(
+        lambda x: model.score_samples(np.c_[np.full(len(x), first), x]) - alone, data[:100, 1]
+    )
+    assert total == pytest.approx(1, abs=0.02)

@@ -9,6 +9,7 @@ from copulavb.inference.posterior.ensemble import matching, plausibility
 from copulavb.inference.search.modes import Mode
 
 _LEAST_VOTE = 0.05
+_NATS_A_ROW = 0.01  # a lead in evidence that misfit alone can give, and that so settles nothing
 
 
 class Consensus(NamedTuple):
@@ -28,9 +29,10 @@ def consensus(winner: Mode, modes: Sequence[Mode], given: bool, weights: np.ndar
     """Modes with as many clusters vote. Unless K is `given`, the others count against stability."""
     rivals = [mode for mode in modes if mode is not winner and mode.occupied]
     rivals = [winner, *(mode for mode in rivals if mode.count == winner.count or not given)]
-    chances = plausibility(rivals, np.minimum([mode.merit for mode in rivals], winner.merit))
+    merits = np.minimum([mode.merit for mode in rivals], winner.merit)
+    chances = plausibility(rivals, merits, _NATS_A_ROW * weights.sum())
     stability = chances @ np.array([_overlaps(winner, mode, weights) for mode in rivals])
-    votes = chances * [mode.count == winner.count for mode in rivals]
+    votes = plausibility(rivals, merits) * [mode.count == winner.count for mode in rivals]
     kept = np.flatnonzero(votes >= _LEAST_VOTE * votes[0])
     chosen, votes = [rivals[place] for place in kept], votes[kept] / votes[kept].sum()
     shares = sum(

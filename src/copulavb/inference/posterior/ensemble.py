@@ -33,13 +33,13 @@ class Member(NamedTuple):
     gaussian: Gaussian  # at that mode, perhaps with other families
 
 
-def plausibility(modes: Sequence[Mode], scores: np.ndarray) -> np.ndarray:
+def plausibility(modes: Sequence[Mode], scores: np.ndarray, more: float = 0.0) -> np.ndarray:
     """Real rows follow none of the models, which makes evidence overconfident.
 
     So a mode's weight falls as a power of its shortfall, counted for each column.
     """
     columns = max(len(modes[0].fit.form.clusters[0].margins), 2)
-    weights = (1 + (scores.max() - scores) / (2 * columns)) ** -2
+    weights = (1 + (scores.max() - scores) / (2 * columns + more)) ** -2
     return weights / weights.sum()
 
 

@@ -23,7 +23,8 @@ _SAME_BASIN, _SAME_MODE = 0.93, 0.97  # agreement of two labellings
 _TO_GAIN = 1.5, 4.0  # nats for each column from choosing a new cluster's margins: usual, and most
 # No family is exactly right, and with enough rows the evidence splits a group to mend its shape.
 # Such parts overlap, so a cluster must gain this share of the doubt that it adds to the labels.
-_PRICE_OF_DOUBT = 0.04
+# With few rows the prior already refuses such gains, so the price is halved at some rows.
+_PRICE_OF_DOUBT, _HALF_PRICE_ROWS = 0.12, 2000
 
 
 @dataclass(eq=False)
@@ -34,7 +35,7 @@ class Mode:
     options: Options
     shares: np.ndarray  # of each row, for each cluster and last the background
     labels: np.ndarray
-    doubt: float  # the labels' entropy
+    doubt: float  # the price of the labels' entropy
     occupied: bool  # whether each cluster is the likeliest for some rows
     forced: bool = False  # whether it was moved off the true mode to make that so
 
@@ -50,6 +51,7 @@ class Mode:
             shares[:-1] @ weights, FEWEST_ROWS * np.bincount(labels, minlength=fit.form.count)
         )
         doubt = float((entr(shares[:-1]).sum(axis=0) - entr(1 - shares[-1].clip(0, 1))) @ weights)
+        doubt *= _PRICE_OF_DOUBT / (1 + _HALF_PRICE_ROWS / problem.rows.total)
         return cls(
             fit, options, shares, labels, doubt, len(sizes) == 1 or bool(sizes.min() >= FEWEST_ROWS)
         )
@@ -65,7 +67,7 @@ class Mode:
     @property
     def merit(self) -> float:
         """As an account of the groups, and not only of the density."""
-        return self.log_posterior - _PRICE_OF_DOUBT * self.doubt
+        return self.log_posterior - self.doubt
 
 
 class Modes:

@@ -73,7 +73,10 @@ class Moves:
         """For each number of clusters up to `most`, a start and its rough evidence."""
         sample = self._sample(self.problem.rows.weights, most)
         top = max(min(most + most // 3 + 2, sample.y.shape[1] // (len(sample.y) + 4)), 1)
-        rungs = {len(rung[0].weights[0]): rung for rung in sample.merged(top, 3, 2)}
+        rungs = {
+            len(rung[0].weights[0]): rung
+            for rung in sample.merged(top, 3, 2, self.problem.rows.total)
+        }
         return {count: rung for count, rung in rungs.items() if count <= most}
 
     def fresh(self, count: int) -> list[Start]:

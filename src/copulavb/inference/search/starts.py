@@ -13,6 +13,7 @@ from copulavb.inference.search.gaussians import Gaussians, Improved, alike, impr
 _DF = 10.0  # of the clusters, so that stray rows neither pull them nor take one
 _TIED = 1e4  # rows' worth of pooling that gives all clusters one covariance
 _POOL = 100  # rows from which centres are picked
+_VIEWS, _SPACING = (1, 2, 4), 5  # directions to look in; rows over which clumping is measured
 _SAME = 0.9  # agreement of two starts
 
 
@@ -48,36 +49,67 @@ class Sample:
         loose = np.full(size, float(len(self.y)))
         return improve(self.y, start, loose if pooling is None else loose + pooling, steps, _DF)
 
-    def _race(self, clusters: int, tries: int, keep: int) -> Improved:
+    def _race(self, clusters: int, tries: int, keep: int, pursue: bool = False) -> Improved:
         if clusters == 1:
             return self._improved(np.ones((1, 1, self.y.shape[1])), 8)
         # Free covariances hold on to the rows that they start with, so some starts are tied first.
         tied = _TIED * (np.arange(tries) % 3 == 0)
         found = self._improved(self._improved(self._seeds(clusters, tries), 6, tied).gaussians, 2)
-        found = self._improved(found.gaussians.take(_distinct(found, 2 * keep + 1)), 14)
+        kept = found.gaussians.take(_distinct(found, 2 * keep + 1))
+        if pursue:
+            kept = Gaussians(*map(np.concatenate, zip(kept, self._pursued(clusters), strict=True)))
+        found = self._improved(kept, 14)
         best = _distinct(found, keep)
         return Improved(found.gaussians.take(best), found.scores[best], found.shares[best])
 
+    def _pursued(self, clusters: int) -> Gaussians:
+        """Mixtures found in the few directions along which the rows are most clumped.
+
+        Noise in the other directions would hide the gaps from seeds that go by distance.
+        """
+        y = self.y.clip(-5, 5)
+        axes = np.linalg.eigh(y @ y.T)[1][:, -_VIEWS[-1] :]
+        views = np.vstack([y, axes.T @ y])
+        ordered = np.sort(views / (views.std(axis=1, keepdims=True) + 1e-9))
+        lag = min(_SPACING, y.shape[1] - 1)
+        entropies = np.log(ordered[:, lag:] - ordered[:, :-lag] + 1e-4).mean(axis=1)  # Vasicek's
+        views = views[entropies.argsort(kind="stable")]
+        races = [
+            Sample.of(views[:count], self.rng)._race(clusters, 3, 1)
+            for count in _VIEWS
+            if count < len(y)
+        ]
+        shares = np.concatenate([race.shares for race in races])
+        return self._improved(shares, 4, np.full(len(shares), _TIED)).gaussians
+
     def starts(self, clusters: int, tries: int, keep: int) -> Gaussians:
         """Up to `keep` different mixtures, the likeliest first."""
-        return self._restored(self._race(clusters, tries, keep).gaussians)
+        return self._restored(self._race(clusters, tries, keep, len(self.y) > 2).gaussians)
 
     def from_shares(self, shares: np.ndarray) -> Gaussians:
         return self._restored(self._improved(shares, 1).gaussians)
 
-    def merged(self, most: int, tries: int, steps: int = 0) -> Iterator[tuple[Gaussians, float]]:
+    def merged(
+        self, most: int, tries: int, steps: int = 0, total: float = 0
+    ) -> Iterator[tuple[Gaussians, float]]:
         """A mixture of `most` clusters, then ever fewer, each with a rough log evidence.
 
         A skewed cluster takes several ellipses, and many clusters are found most surely with too
-        many. `steps` of EM follow each merge. The evidence is the integrated complete likelihood.
+        many. `steps` of EM follow each merge. The evidence is the integrated complete
+        likelihood, were there `total` such rows.
         """
-        found, (columns, rows) = self._race(most, tries, 1), self.y.shape
-        price = max(3 * columns, columns * columns / 6) * math.log(rows) / 2
+        found, (columns, rows) = (
+            self._race(most, tries, 1, total > 0 and len(self.y) > 1),
+            self.y.shape,
+        )
+        overfit, total = (
+            columns * (columns + 3) / 4,
+            max(total, rows),
+        )  # nats that a cluster gains by chance
         for count in range(most, 0, -1):
-            yield (
-                self._restored(found.gaussians),
-                found.scores[0] - entr(found.shares).sum() - count * price,
-            )
+            fit = found.scores[0] - entr(found.shares).sum() - count * overfit
+            price = columns * math.log(max(total / count, 3)) + math.log(total)
+            yield self._restored(found.gaussians), fit * total / rows - count * price
             if count > 1:
                 first, second = _closest(found.gaussians)
                 shares = found.shares.copy()

@@ -1,5 +1,7 @@
 """Each check passes a right model and catches a wrong one."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -104,6 +106,13 @@ def test_ties_and_series_are_no_misfit(wet, chain):
 def test_overlapping_clusters_still_give_flat_coordinates():
     rows = np.vstack([normal(1500), normal(1500, -0.8, seed=1) + np.array([1.5, 0])])
     assert diagnostics.flatness(CopulaVB(2).fit(rows), rows)["p_value"].min() > 0.01
+
+
+def test_coordinates_are_flat_where_plausible_fits_disagree():
+    rows = pd.read_csv(Path(__file__).parents[1] / "data" / "weather.csv").iloc[::2, -2:]
+    model = CopulaVB(3).fit(rows)
+    assert not np.allclose(model.predict_proba(rows), model.predict_proba(rows, consensus=False))
+    assert diagnostics.flatness(model, rows)["distance"].max() < 0.09
 
 
 def test_held_out_density_favours_the_copula_only_where_it_should(right, wrong):

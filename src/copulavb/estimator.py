@@ -63,10 +63,10 @@ class CopulaVB(Estimator):
     ) -> np.ndarray:
         return self.fit(X, sample_weight=sample_weight).predict(X)
 
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Each row's probability of each cluster."""
+    def predict_proba(self, X: ArrayLike, *, consensus: bool = True) -> np.ndarray:
+        """Each row's probability of each cluster: among plausible fits, or in the best alone."""
         rows = self._rows(X)
-        shares = self.fitted_.labeller.memberships(rows)
+        shares = self.fitted_.voters(consensus).memberships(rows)
         return np.pad(shares, ((0, 0), (0, self.fitted_.spare))) if self.fitted_.spare else shares
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:

@@ -56,10 +56,12 @@ class CopulaHMM(Estimator):
     def fit_predict(self, X: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
         return self.fit(X, lengths).predict(X, lengths)
 
-    def predict_proba(self, X: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
+    def predict_proba(
+        self, X: ArrayLike, lengths: ArrayLike | None = None, *, consensus: bool = True
+    ) -> np.ndarray:
         """Each row's probability of each regime, given earlier and later rows."""
         series = self._series(X, lengths)
-        return self.fitted_.labeller.regimes(*series, hindsight=True)
+        return self.fitted_.voters(consensus).regimes(*series, hindsight=True)
 
     def filter(self, X: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
         """Each row's probability of each regime, from it and earlier rows."""

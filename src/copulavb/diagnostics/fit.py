@@ -18,9 +18,9 @@ from copulavb.diagnostics.rows import (
     column_names,
     excerpt,
     is_chain,
-    memberships,
     model_rows,
     position,
+    sequenced,
     simulate,
     subsample,
 )
@@ -73,7 +73,11 @@ def coordinates(
     """
     kept, lengths = excerpt(model, len(rows), _ROWS, lengths, seed)
     rows, rng = rows[kept], np.random.default_rng([seed, 1])
-    ceilings = np.cumsum(memberships(model, rows, lengths), axis=1)
+    # The margins are the best fit's, so the memberships must be too.
+    shares = model.predict_proba(
+        as_input(model, rows), **sequenced(model, lengths), consensus=False
+    )
+    ceilings = np.cumsum(shares, axis=1)
     clusters = (ceilings < rng.random((len(rows), 1)) * ceilings[:, -1:]).sum(axis=1)
     u = np.empty_like(rows)
     for k in np.unique(clusters).tolist():

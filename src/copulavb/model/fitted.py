@@ -18,3 +18,8 @@ class Fitted:
     # Only version 1 files have these: another distribution to score rows with, and empty clusters.
     scoring: Distribution | None = None
     spare: int = 0
+
+    def voters(self, consensus: bool) -> Labeller:
+        """The plausible fits, or else the best one alone."""
+        everything = tuple(range(len(self.best.columns)))
+        return self.labeller if consensus else Labeller(self.best, np.ones(1), everything)

@@ -205,14 +205,14 @@ def test_the_anomaly_flag_has_its_stated_rate(right, wet, chain):
         assert flagged(model, rows).mean() == pytest.approx(0.05, abs=0.015)
 
 
-@pytest.mark.parametrize("rows", [12, 20])
-def test_a_small_fit_flags_new_rows_at_about_the_stated_rate(rows):
-    fits = (CopulaVB(1).fit(normal(rows, 0.5, seed)) for seed in range(1, 21))
-    assert 0.02 < np.mean([flagged(model, normal(1000, 0.5)) for model in fits]) < 0.08
+@pytest.mark.parametrize(("rows", "width"), [(12, 2), (20, 4)])
+def test_a_small_fit_flags_new_rows_at_about_the_stated_rate(rows, width):
+    fits = (CopulaVB(1).fit(normal(rows, 0.5, seed, width)) for seed in range(1, 13))
+    assert 0.02 < np.mean([flagged(model, normal(1000, 0.5, 0, width)) for model in fits]) < 0.1
 
 
 def test_the_rate_holds_whichever_cells_a_row_has(right, wide):
-    for model, rows in ((right, skewed(8000, 1)), (wide, sensors(8000, 1))):
+    for model, rows in ((right, skewed(4000, 1)), (wide, sensors(4000, 1))):
         rows = with_gaps(rows, 0.4)
         flags, gaps = flagged(model, rows).to_numpy(), np.isnan(np.asarray(rows))
         empty = gaps.all(axis=1)

@@ -8,10 +8,11 @@ _MODULES = {
     "dependence": ("Precheck", "precheck", "serial_correlation", "strongest_pairs"),
     "extremes": ("joint_extreme", "joint_extremes"),
     "fit": ("GoodnessOfFit", "copula_sample", "flatness", "goodness_of_fit"),
-    "labelling": ("anomaly_threshold", "label_rows"),
+    "labelling": ("label_rows",),
     "monitoring": ("Drift", "drift"),
     "profiles": ("cluster_traits", "profile_clusters", "separation"),
     "spells": ("episodes", "regime_spells"),
+    "thresholds": ("anomaly_threshold",),
 }
 __all__ = [name for names in _MODULES.values() for name in names]
 

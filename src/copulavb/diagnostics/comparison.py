@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import special
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
@@ -19,10 +18,10 @@ from copulavb.diagnostics.rows import (
     is_chain,
     lengths_within,
     model_rows,
-    position,
     sequence_numbers,
     sequenced,
     subsample,
+    twin,
 )
 from copulavb.diagnostics.ties import spread_ties
 
@@ -83,7 +82,7 @@ def held_out_comparison(
         raise ValueError(f"a Gaussian mixture cannot be fitted to values beyond {_LARGEST:g}")
 
     block, spread = blocks(rows, is_chain(model)), spread_ties(rows, random_state)
-    sequences, refit = sequence_numbers(lengths, len(rows)), _twin(model, columns)
+    sequences, refit = sequence_numbers(lengths, len(rows)), twin(model, columns)
     folds = min(int(np.ceil(_FOLDS * _ENOUGH_CELLS / rows.size)), _FOLDS)
     scores = np.empty((len(rows), 2))
     # Threads only slow down fits this small.
@@ -118,12 +117,3 @@ def held_out_comparison(
         gain_low=float(gains.mean() - reach),
         gain_high=float(gains.mean() + reach),
     )
-
-
-def _twin(model: Model, columns: list[int]) -> Model:
-    """An unfitted model with the same settings and number of clusters, for some of the columns."""
-    twin = clone(model).set_params(n_components=int(np.count_nonzero(model.weights_)), verbose=0)
-    if isinstance(model.bounds, dict):
-        stated = {position(model, column): ends for column, ends in model.bounds.items()}
-        twin.set_params(bounds={i: stated[j] for i, j in enumerate(columns) if j in stated})
-    return twin

@@ -4,42 +4,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from copulavb.diagnostics.defaults import ANOMALY_RATE, REVIEW_BELOW
 from copulavb.diagnostics.rows import (
     Column,
     Lengths,
     Model,
-    Simulation,
     column_names,
     log_densities,
     memberships,
     model_rows,
     position,
-    simulate,
 )
 from copulavb.diagnostics.scores import NormalScores
-
-_DRAWS = (10_000, 1_000_000)  # enough for 20 to be anomalies, within these limits
-_ANOMALIES = 20
-
-
-def anomaly_threshold(model: Model, rate: ArrayLike = ANOMALY_RATE) -> Any:
-    """The log-density under which this share of the model's own complete rows falls.
-
-    It depends on the model alone, so a row gets the same flag in any file.
-    """
-    rates = np.asarray(rate, dtype=float)
-    return _threshold(model, _simulate(model, rates.min()), rates)
-
-
-def _simulate(model: Model, rate: float) -> Simulation:
-    return simulate(model, int(np.clip(_ANOMALIES / rate if rate > 0 else 0, *_DRAWS)))
-
-
-def _threshold(model: Model, simulation: Simulation, rate: Any) -> Any:
-    return np.quantile(log_densities(model, simulation.rows, simulation.lengths), rate)
+from copulavb.diagnostics.thresholds import calibrate, enough_rows
 
 
 def label_rows(
@@ -62,12 +40,13 @@ def label_rows(
     off, high, extra = np.full(len(rows), -1), np.full(len(rows), -1), {}
     gaps = np.isnan(rows)
     if target is None:
-        simulation = _simulate(model, anomaly_rate)
+        simulation = enough_rows(model, anomaly_rate)
         scores = NormalScores(model, simulation)
-        anomaly = log_density < _threshold(model, simulation, anomaly_rate)
+        threshold, own_rate = calibrate(model, simulation, anomaly_rate)
+        anomaly = log_density < threshold
         anomaly[gaps.any(axis=1)] = False
         if (partial := gaps.any(axis=1) & ~gaps.all(axis=1)).any():
-            anomaly[partial] = scores.outlying(rows[partial], anomaly_rate)
+            anomaly[partial] = scores.outlying(rows[partial], own_rate)
         surprises = scores.surprises(rows[anomaly], cluster[anomaly])
         off[anomaly] = worst = np.nan_to_num(np.abs(surprises), nan=-1).argmax(axis=1)
         high[anomaly] = surprises[np.arange(len(worst)), worst] > 0

@@ -1,10 +1,11 @@
 """The rows that diagnostics work on: the user's, samples of them, and simulated ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
@@ -143,6 +144,16 @@ def simulate(model: Model, count: int, seed: int = 0) -> Simulation:
     seeds = np.random.default_rng([seed, 2]).integers(2**31, size=pieces).tolist()
     rows, clusters = zip(*(model.sample(count // pieces, s) for s in seeds), strict=True)
     return Simulation(np.concatenate(rows), np.concatenate(clusters), [count // pieces] * pieces)
+
+
+def twin(model: Model, columns: Sequence[int] | None = None) -> Model:
+    """An unfitted model with the same settings and number of clusters, for arrays of `columns`."""
+    other = clone(model).set_params(n_components=int(np.count_nonzero(model.weights_)), verbose=0)
+    if isinstance(model.bounds, Mapping):
+        stated = {position(model, column): ends for column, ends in model.bounds.items()}
+        kept = enumerate(columns or range(model.n_features_in_))
+        other.set_params(bounds={i: stated[j] for i, j in kept if j in stated})
+    return other
 
 
 def percentiles(rows: np.ndarray) -> np.ndarray:

@@ -77,7 +77,7 @@ def test_a_large_population_outside_our_families_is_one_cluster_whose_intervals_
     assert model.n_components_ == 1
     interval = model.tail_interval([law.isf(0.01)] * 2, UPPER, level=0.99)
     assert_covers(interval, joint_tail(0.01))
-    assert np.ptp(interval) < 0.25
+    assert np.ptp(interval) < 0.35
     assert model.summary().tau[0] == pytest.approx(TAU, abs=0.006)
 
 

@@ -142,3 +142,11 @@ def test_the_tables_describe_each_cluster_s_rows(model):
         assert row.tau == pytest.approx(seen, abs=0.13)
         assert 0.04 < row.tau_high - row.tau_low < 0.25
     np.testing.assert_array_equal(model.summary().median_3, margins["median"][2::4])
+
+
+def test_distant_groups_do_not_make_a_column_look_redundant():
+    labels = np.random.default_rng(0).integers(3, size=450)
+    data = correlated(450) + np.array([[0, 0], [0, 10], [1e6, 1e6]])[labels]
+    model, messages = fit_with_warnings(data)
+    assert_same_clusters(model.predict(data), labels)
+    assert messages == []

@@ -1,7 +1,8 @@
 """Files that users have saved keep their answers.
 
 Each fixture was written by the release of its format's version, and then cut down to a few
-posterior draws. Its answers are that release's own.
+posterior draws. "flexible" and "regimes" were given one more, which holds every family. The answers
+are that release's own.
 """
 
 import json
@@ -96,5 +97,37 @@ def test_version_1_answers_what_its_release_could_not(name):
 
 def test_a_version_1_fixture_holds_every_family_of_its_release():
     forms = [cluster.form for cluster in open_version_1("flexible").predictive_.components[0]]
-    assert {form.margins[0] for form in forms} == set(MARGINS) - {"burr"}
+    margins = {"normal", "pooled", "johnson-su", "johnson-sb", "box-cox", "peaked"}
+    assert {form.margins[0] for form in forms} >= margins
     assert {form.edges[0][2:] for form in forms} == set(ORIENTED)
+
+
+def version_2_answers(model, rows):
+    rows = np.array(rows, dtype=float)
+    answers = {
+        "predict_proba": model.predict_proba(rows),
+        "score_samples": model.score_samples(rows),
+        "probability": model.probability({0: (None, np.nanmedian(rows[:, 0]))}),
+        "weights": model.weights_,
+        "medians": model.margins()["median"].to_numpy(),
+        "taus": model.dependence()[["tau", "tau_low", "tau_high"]].to_numpy(),
+    }
+    return answers | ({"filter": model.filter(rows)} if hasattr(model, "filter") else {})
+
+
+# Rounded and missing cells are integrated over points, which a later release may place better.
+@pytest.mark.parametrize(
+    ("name", "error"), [("regimes", 1e-6), ("pooled", 1e-6), ("recorded", 0.05)]
+)
+def test_version_2_gives_the_same_answers(name, error):
+    expected = json.loads((FIXTURES / "answers-v2.json").read_text())[name]
+    answers = version_2_answers(copulavb.load(FIXTURES / f"{name}-v2.json"), expected["rows"])
+    simulated = {question: answers.pop(question) for question in ("probability", "taus")}
+    assert_answers(answers, expected, 0, error)
+    assert_answers(simulated, expected, 0, 0.015)
+
+
+def test_a_version_2_fixture_holds_every_family():
+    forms = [c.form for c in copulavb.load(FIXTURES / "regimes-v2.json").predictive_.components[0]]
+    assert {name for form in forms for name in form.margins} == set(MARGINS)
+    assert {edge[2:] for form in forms for edge in form.edges} == set(ORIENTED)

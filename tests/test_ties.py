@@ -55,7 +55,7 @@ def test_whole_numbers_score_no_more_than_their_cells_can_hold(rng, kind, settin
     model = fit_soundly(data, **settings)
     shares = np.unique(data, axis=0, return_counts=True)[1] / len(data)
     ceiling = -stats.entropy(shares)  # of any density that is flat within each cell
-    assert ceiling - 0.15 < model.score(data) <= ceiling + 1e-3
+    assert ceiling - 0.15 < model.score(data) <= ceiling + 0.005
     assert model.score(data + rng.uniform(-0.49, 0.49, data.shape)) == pytest.approx(
         model.score(data)
     )

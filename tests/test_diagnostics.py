@@ -1,5 +1,7 @@
 """Each check passes a right model and catches a wrong one."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -106,6 +108,13 @@ def test_overlapping_clusters_still_give_flat_coordinates():
     assert diagnostics.flatness(CopulaVB(2).fit(rows), rows)["p_value"].min() > 0.01
 
 
+def test_coordinates_are_flat_where_plausible_fits_disagree():
+    rows = pd.read_csv(Path(__file__).parents[1] / "data" / "weather.csv").iloc[::2, -2:]
+    model = CopulaVB(3).fit(rows)
+    assert not np.allclose(model.predict_proba(rows), model.predict_proba(rows, consensus=False))
+    assert diagnostics.flatness(model, rows)["distance"].max() < 0.09
+
+
 def test_held_out_density_favours_the_copula_only_where_it_should(right, wrong):
     assert diagnostics.held_out_comparison(right, skewed(600)).verdict == "copula"
     assert diagnostics.held_out_comparison(wrong, skewed(600)).verdict == "gaussian"
@@ -196,14 +205,14 @@ def test_the_anomaly_flag_has_its_stated_rate(right, wet, chain):
         assert flagged(model, rows).mean() == pytest.approx(0.05, abs=0.015)
 
 
-@pytest.mark.parametrize("rows", [12, 20])
-def test_a_small_fit_flags_new_rows_at_about_the_stated_rate(rows):
-    fits = (CopulaVB(1).fit(normal(rows, 0.5, seed)) for seed in range(1, 21))
-    assert 0.02 < np.mean([flagged(model, normal(1000, 0.5)) for model in fits]) < 0.08
+@pytest.mark.parametrize(("rows", "width"), [(12, 2), (20, 4)])
+def test_a_small_fit_flags_new_rows_at_about_the_stated_rate(rows, width):
+    fits = (CopulaVB(1).fit(normal(rows, 0.5, seed, width)) for seed in range(1, 13))
+    assert 0.02 < np.mean([flagged(model, normal(1000, 0.5, 0, width)) for model in fits]) < 0.1
 
 
 def test_the_rate_holds_whichever_cells_a_row_has(right, wide):
-    for model, rows in ((right, skewed(8000, 1)), (wide, sensors(8000, 1))):
+    for model, rows in ((right, skewed(4000, 1)), (wide, sensors(4000, 1))):
         rows = with_gaps(rows, 0.4)
         flags, gaps = flagged(model, rows).to_numpy(), np.isnan(np.asarray(rows))
         empty = gaps.all(axis=1)

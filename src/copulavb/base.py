@@ -20,6 +20,7 @@ from tqdm import tqdm
 
 from copulavb import validation
 from copulavb.inference import driver
+from copulavb.inference.job import Job, Table
 from copulavb.model import tables
 from copulavb.model.column import Cells
 from copulavb.model.distribution import Distribution
@@ -132,8 +133,9 @@ class Estimator(Model, DensityMixin, BaseEstimator):
     ) -> Self:
         """`rows` are those of X that count."""
         settings = validation.check_settings(self.get_params())
-        table = driver.Table(rows, weights, lengths, validation.check_bounds(self.bounds, X, rows))
+        table = Table(rows, weights, lengths, validation.check_bounds(self.bounds, X, rows))
         validation.check_fittable(X, table, settings)
+        validate_data(BaseEstimator(), X, skip_check_array=True)  # bad names, before the long work
         threads = effective_n_jobs(self.n_jobs)
         with (
             _THREADS.limit(limits=1),  # the matrices are small, and threads would change their sums
@@ -146,7 +148,7 @@ class Estimator(Model, DensityMixin, BaseEstimator):
                 disable=not self.verbose,
             ) as bar,
         ):
-            job = driver.Job(settings, self._rng(), pool.map if threads > 1 else map, bar.update)
+            job = Job(settings, self._rng(), pool.map if threads > 1 else map, bar.update)
             result = driver.fit(table, job)
         validate_data(self, X, skip_check_array=True)
         self.n_parameters_, self.elbo_by_k_ = result.parameter_count, result.evidence
@@ -179,7 +181,10 @@ class Estimator(Model, DensityMixin, BaseEstimator):
             message = f"The ELBO was still rising after max_iter={self.max_iter} steps. Raise it."
             found.append((ConvergenceWarning, message))
         if result.limited:
-            message = f"The search reached its limit of {self.max_components} clusters, and there may be more. Raise max_components."
+            message = (
+                f"The search reached its limit of {self.max_components} clusters, and there may be "
+                "more. Raise max_components."
+            )
             found.append((UserWarning, message))
         label = [validation.column_label(X, j) for j in range(self.n_features_in_)]
         capped = [

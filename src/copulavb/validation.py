@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import issparse
 
 from copulavb.families.copulas import COPULAS, ORIENTED
-from copulavb.inference.form import Choices
-from copulavb.inference.preparing import Bounds
-from copulavb.inference.driver import Settings, Table
 from copulavb.families.margins import MARGIN_CHOICES
+from copulavb.inference.form import Choices
+from copulavb.inference.job import Settings, Table
+from copulavb.inference.preparing import Bounds
 from copulavb.model.kernel_scale import KERNELS
 
 MOST_CLUSTERS = 50
@@ -100,7 +100,7 @@ def check_rows(X: Any) -> np.ndarray:
     table: Any = X if hasattr(X, "columns") else np.asarray(X)
     rows = np.empty(shape, order="F")
     for j in range(shape[1]):
-        column = table.iloc[:, j] if hasattr(X, "iloc") else np.asarray(table[:, j])
+        column: Any = table.iloc[:, j] if hasattr(X, "iloc") else np.asarray(table[:, j])
         if column.dtype.kind in "cmM":
             what = (
                 "Complex data not supported"

@@ -196,7 +196,7 @@ def _read_ends(ends: list[float | None]) -> tuple[float, float]:
 
 def _write_column(column: Column) -> dict[str, Any]:
     ends = {"bounds": _write_ends(column.bounds), "reach": _write_ends(column.reach)}
-    entry = asdict(column) | ends
+    entry: dict[str, Any] = asdict(column) | ends
     entry["scale"]["name"] = column.scale.name
     return entry
 

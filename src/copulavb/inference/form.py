@@ -28,13 +28,15 @@ class Form(NamedTuple):
     memory: bool = False  # whether memberships follow a chain
 
     @property
-    def count(self) -> int:
+    def cluster_count(self) -> int:
         return len(self.clusters)
 
     @property
     def bounds(self) -> list[int]:
         """Where each cluster's parameters begin. After the last come the chain's."""
-        return list(accumulate((c.size for c in self.clusters), initial=LOGITS + self.count))
+        return list(
+            accumulate((c.size for c in self.clusters), initial=LOGITS + self.cluster_count)
+        )
 
     def split(self, theta: np.ndarray) -> tuple[Cluster, ...]:
         places = zip(self.clusters, pairwise(self.bounds), strict=True)
@@ -45,7 +47,7 @@ class Form(NamedTuple):
     ) -> tuple["Form", np.ndarray]:
         """The form and parameters with these clusters in place of its own."""
         parts = [
-            theta[: LOGITS + self.count],
+            theta[: LOGITS + self.cluster_count],
             *(c.parameters for c in clusters),
             theta[self.bounds[-1] :],
         ]
@@ -108,14 +110,12 @@ class Choices:
 
     @lru_cache(maxsize=1024)  # noqa: B019
     def log_prior(self, form: Form) -> float:
-        drawn = margins_of(form.clusters), copulas_of(form.clusters)
-        urns = zip(self.urns, drawn, strict=True)
-        total = math.log(1 - _ALL_PLAIN) + sum(
-            urn.log_sequence(tuple(sorted(own))) for urn, own in urns
-        )
+        total = math.log(1 - _ALL_PLAIN)
+        total += self.urns[0].log_sequence(tuple(sorted(margins_of(form.clusters))))
+        total += self.urns[1].log_sequence(tuple(sorted(copulas_of(form.clusters))))
         if self.all_plain(form):
             total = math.log(_ALL_PLAIN + math.exp(total))
-        if form.count > 1 and not self.dense:
+        if form.cluster_count > 1 and not self.dense:
             total += math.log(SHARED if form.shared else 1 - SHARED)
         for cluster in () if self.dense else form.clusters[: 1 if form.shared else None]:
             columns = len(cluster.margins)
@@ -138,7 +138,7 @@ class Layout(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def layout_of(form: Form, weights_free: bool = True) -> Layout:
-    count, bounds = form.count, form.bounds
+    count, bounds = form.cluster_count, form.bounds
     own = [priors.cluster_table(cluster, form.shared) for cluster in form.clusters]
     places = [table[:, priors.PLACE] + first for table, first in zip(own, bounds, strict=False)]
     owners = [np.full(len(table), k) for k, table in enumerate(own)]

@@ -20,13 +20,15 @@ _KEPT_VALUES = 20_000_000  # of points; beyond that they are drawn again for eac
 
 
 def weights_of(form: Form, theta: np.ndarray) -> np.ndarray:
-    weights = np.exp(theta[LOGITS : LOGITS + form.count])
+    weights = np.exp(theta[LOGITS : LOGITS + form.cluster_count])
     return weights / weights.sum()
 
 
 def transitions_of(form: Form, theta: np.ndarray) -> np.ndarray:
     """Independent rows are the chain whose own parameters are zero."""
-    odds = weights_of(form, theta) * np.exp(theta[-(form.count**2) :]).reshape(-1, form.count)
+    odds = weights_of(form, theta) * np.exp(theta[-(form.cluster_count**2) :]).reshape(
+        -1, form.cluster_count
+    )
     return odds / odds.sum(axis=1, keepdims=True)
 
 
@@ -37,6 +39,7 @@ class Problem:
     stray_cap: float  # the background's largest weight
     memory: bool = False  # whether new fits get a chain
     map: Callable = map  # or a thread pool's
+    logged: frozenset[int] = frozenset()  # the columns whose scale is a logarithm far out
 
     def stray(self, theta: np.ndarray) -> float:
         return self.stray_cap * logistic(theta[STRAY_LOGIT])
@@ -94,7 +97,7 @@ class MixtureObjective(Objective):
         self.problem, self.form, self.layout = problem, form, layout_of(form)
         self.rows, self._chunks = problem.rows.total, problem.rows.chunks
         # One Gaussian covers one of the K! relabellings of the clusters.
-        self.constant = problem.choices.log_prior(form) + math.lgamma(form.count + 1)
+        self.constant = problem.choices.log_prior(form) + math.lgamma(form.cluster_count + 1)
         self._guide, self._free, self._shape = theta, self.layout.free, self.layout.shape
         self._extras, self.work = (
             [chunk.extras for chunk in self._chunks],

@@ -6,23 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from copulavb.inference import recording, scaling
+from copulavb.inference.background import broad
 from copulavb.inference.recording import Tally
 from copulavb.inference.rows import Rows
-from copulavb.inference.search.structure import spanning_tree
-from copulavb.model.cluster import Cluster, ClusterForm
+from copulavb.model.cluster import Cluster
 from copulavb.model.column import UNBOUNDED, Cells, Column, distinct_rows
 from copulavb.model.grid import Grid
 from copulavb.model.kernel_scale import KernelScale
 from copulavb.model.scale import Scale
-from copulavb.model.vine import Edge
 from copulavb.numerics.layout import LARGEST_VALUE
 
 Bounds = tuple[float, float] | None  # None leaves them to the data
-_BACKGROUND_MARGIN = 0.0, np.log(1.5), np.log(4.0), 0.0  # wider than the data, with a power of 4
-_BACKGROUND_TAU, _BACKGROUND_SHAPE = 0.5, 0.3  # its most dependence, with 3 degrees of freedom
 _ENOUGH = 10  # rows that must be told apart before their copies are counted
 _MOST_SHARES = 1000  # into which equal rows with intervals are split
 _HEAVY = 10  # times the median weight: a row beyond it is common in itself, and not by copying
+_FEW_LEVELS = 60  # that a lone column may have, with its ties taken for chance
 _SAMPLE = 5000
 
 
@@ -41,7 +39,9 @@ def copies(X: np.ndarray, weights: np.ndarray) -> float:
     for values in X[firsts].T:
         distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
         distinct = distinct[~np.isnan(distinct)]
-        if X.shape[1] > 1 or not recording.find_step(distinct).step:
+        if X.shape[1] > 1 or (
+            len(distinct) > _FEW_LEVELS and not recording.find_step(distinct).step
+        ):
             lone |= (counts[which] == 1) & ~np.isnan(values)
     if lone.sum() < max(_ENOUGH, len(lone) / 20):
         return min(float(weights.min()), 1.0)
@@ -70,7 +70,7 @@ def fit_column(
         kept = whole.within(*scaling.reach_of(whole, scale))
         kept = kept if len(kept.values) > 1 else whole
         beyond = np.r_[-np.inf, seen.values, np.inf][
-            seen.values.searchsorted(kept.values[[0, -1]]) + [0, 2]
+            seen.values.searchsorted(kept.values[[0, -1]]) + np.array([0, 2])
         ]
         low, high = (beyond / 2 + kept.values[[0, -1]] / 2).tolist()
         return (low, high), kept
@@ -139,7 +139,7 @@ def prepare(
             order = np.ptp(cells.values, axis=0).max(axis=0)[firsts].argsort(kind="stable")
             firsts, weights = firsts[order], weights[order]
         cells = cells.take(firsts)
-    background = _background(columns, cells.take(slice(None, None, len(cells) // _SAMPLE + 1)))
+    background = broad(columns, cells.take(slice(None, None, len(cells) // _SAMPLE + 1)))
     rows = Rows(cells, np.array([weights, weights]), starts)
     parts = map(lambda part: background.log_density(cells.take(part), 16), rows.parts)
     rows.extras[1] = np.concatenate(list(parts))
@@ -158,30 +158,3 @@ def _rounded(y: np.ndarray) -> np.ndarray:
     detail = np.partition(gaps, len(gaps) // 100)[len(gaps) // 100] / 16 if len(gaps) else 1.0
     grid = 2.0 ** np.floor(np.log2(np.clip(detail, 2.0**-60, 2.0**-15)))
     return np.where(np.isinf(y), y, np.rint(y.clip(-LARGEST_VALUE, LARGEST_VALUE) / grid) * grid)
-
-
-def _background(columns: Sequence[Column], cells: Cells) -> Cluster:
-    """Heavy tails around the data, and a tree of Student copulas that follows its trends."""
-    low, high = cells.values[0].clip(-2, 2), cells.values[-1].clip(-2, 2)
-    middles = (low + high) / 2
-    middles -= middles.mean(axis=1, keepdims=True)
-    middles /= np.linalg.norm(middles, axis=1, keepdims=True) + 1e-9
-    taus = 2 / np.pi * np.arcsin((middles @ middles.T).round(4).clip(-1, 1))
-    pairs = spanning_tree(np.abs(taus))
-    names, margins = zip(
-        *map(_background_margin, columns, cells.values.transpose(1, 0, 2)), strict=True
-    )
-    form = ClusterForm(names, tuple(Edge(a, b, "student") for a, b in pairs))
-    edges = [
-        (np.clip(taus[pair], -_BACKGROUND_TAU, _BACKGROUND_TAU), _BACKGROUND_SHAPE)
-        for pair in pairs
-    ]
-    return Cluster(form, np.r_[np.ravel(margins), np.ravel(edges)])
-
-
-def _background_margin(column: Column, y: np.ndarray) -> tuple[str, tuple[float, ...]]:
-    """On a logarithmic scale a bell over the range is heavy enough: a power law has no mean."""
-    if column.scale.name in ("plain", KernelScale.name):
-        return "lomax", _BACKGROUND_MARGIN
-    low, high = np.nanmin(y := np.where(np.isinf(y), np.nan, y)), np.nanmax(y)
-    return "normal", ((low + high) / 2, np.log(max(high - low, 1) / 4), 0.0, 0.0)

@@ -17,13 +17,14 @@ _QUANTILES = 256  # that stand for the column, so that the choice does not hang 
 _MOST_GROUPS = 3
 # Overlapping groups can look skewed, so a bent scale must gain this much for each row, in nats.
 _HANDICAPS, _PRIOR_ROWS = (
-    {"plain": 0.0, "log": 0.025, "power": 0.03, "logit": 0.03, "asinh": 0.07},
+    {"plain": 0.0, "log": 0.025, "power": 0.03, "root": 0.015, "logit": 0.03, "asinh": 0.07},
     30,
 )
 _SHARP = 1e-6  # of the smallest distance from an origin: so soft a logarithm is the true one
 _WORTH_JOINING = 0.03  # of the rows, in a heap at a bound
 _HUGE_GAP, _FEWEST_VALUES = 10.0, 6
 _JOINT_ROWS, _MUCH = 2000, 0.2  # nats a row
+_ROOT = 1 / 3  # which makes a gamma law nearly normal
 _WHOLES = (1.0, 100.0)  # what shares add up to
 
 
@@ -171,6 +172,13 @@ def choose_scale(
 
     candidates = [
         s.standardised(x) for s in _candidates(tally.values, middle.centre, middle.spread, stated)
+    ]
+    # A root has an edge at its origin, which only a heap there can hide.
+    roots = [
+        Scale("root", s.origins, s.softness, power=_ROOT) for s in candidates if s.name == "log"
+    ]
+    candidates += [
+        root.standardised(x) for root in roots if root.origins[0] in np.compress(shares > 0, heaped)
     ]
     favoured = [scale for scale in candidates if scale.name == wanted and not shares.any()]
     best = max(favoured or candidates, key=evidence)

@@ -110,6 +110,13 @@ class Column:
     def _spread(self) -> float:
         return float(np.ptp(self.scale.inverse(np.array([-0.5, 0.5]))))
 
+    @property
+    def logged(self) -> bool:
+        """Whether the scale is a logarithm far out, so that a tail in it is a heavier one in x."""
+        return (
+            isinstance(self.scale, Scale) and len(self.scale.origins) == 1 and not self.scale.power
+        )
+
     def tame(self, x: np.ndarray) -> np.ndarray:
         """With codes and slips made missing."""
         if self.reach == UNBOUNDED:

@@ -10,7 +10,7 @@ from copulavb.model.cluster import POINTS, Cluster
 from copulavb.model.column import Cells, Column
 from copulavb.model.mixture import Mixture, log_sum
 
-_FEWEST_POINTS, _GOLDEN = 8, (5**0.5 - 1) / 2
+_FEWEST_POINTS, _GOLDEN = 16, (5**0.5 - 1) / 2
 _STEP = 32_768  # rows that are worked on at once
 
 

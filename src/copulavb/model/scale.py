@@ -23,6 +23,7 @@ class Scale:
     softness: float = 1.0
     centre: float = 0.0
     spread: float = 1.0
+    power: float = 0.0  # above zero, the sum s becomes sinh(power * s): a root, not a logarithm
     warp: KernelScale | None = None  # comes last, and joins the values to a heap at a bound
 
     def standardised(self, ordered: np.ndarray) -> Self:
@@ -50,13 +51,18 @@ class Scale:
         distances = [x - origin for origin in self.origins]
         bent = sum(np.arcsinh(distance / self.softness) for distance in distances)
         slope = sum(1 / np.hypot(distance, self.softness) for distance in distances)
+        if self.power:
+            bent, slope = (
+                np.sinh(self.power * bent),
+                slope * self.power * np.cosh(self.power * bent),
+            )
         return (bent - self.centre) / self.spread, np.log(slope + _TINY) - np.log(self.spread)
 
     def inverse(self, y: np.ndarray) -> np.ndarray:
         bent = self.centre + self.spread * (y if self.warp is None else self.warp.inverse(y))
         if not self.origins:
             return bent
-        bent = np.clip(bent, -600, 600)
+        bent = np.clip(np.arcsinh(bent) / self.power if self.power else bent, -600, 600)
         if len(self.origins) == 1:
             return self.origins[0] + self.softness * np.sinh(bent)
         low, high = self.origins

@@ -73,7 +73,7 @@ def _simulated_taus(vine: Vine) -> np.ndarray:
     uniforms = qmc.Sobol(vine.columns, seed=0).random(_DRAWS).clip(1e-12)
     scores = vine.draw(ndtri(uniforms[np.random.default_rng(0).permutation(_DRAWS)].T))
     signs = (np.sign(scores - np.roll(scores, lag, axis=1)) for lag in range(1, _PAIRINGS + 1))
-    return sum(each @ each.T for each in signs) / (_DRAWS * _PAIRINGS)
+    return np.mean([each @ each.T for each in signs], axis=0) / _DRAWS
 
 
 def _carried_tails(vine: Vine) -> np.ndarray:

@@ -25,6 +25,8 @@ class MarginFamily:
     start: Callable[[float], tuple[float, float]] = lambda skewness: (0.0, 0.0)
     # False if the location and scale are fixed at 0 and 1.
     adjustable: bool = True
+    # Whether its tails are heavier than exponential, and so on a log scale than any power law.
+    heavy: bool = False
 
     def scores(self, y: np.ndarray, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The normal scores of a flat array, and their slopes."""

@@ -40,4 +40,5 @@ JOHNSON_SU = MarginFamily(
     _scores,
     shape_priors=((0.0, 0.55), (-0.6, 0.4)),
     start=lambda skewness: (0.8 * math.tanh(0.6 * skewness), -0.9),
+    heavy=True,
 )

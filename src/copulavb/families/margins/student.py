@@ -39,5 +39,5 @@ def _scores(block: Pointer, shapes: Pointer) -> None:
 
 
 STUDENT = MarginFamily(
-    "student", _scores, shape_priors=((-0.1, 0.55),), start=lambda _: (-0.4, 0.0)
+    "student", _scores, shape_priors=((-0.1, 0.55),), start=lambda _: (-0.4, 0.0), heavy=True
 )

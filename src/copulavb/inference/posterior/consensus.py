@@ -39,6 +39,10 @@ def consensus(winner: Mode, modes: Sequence[Mode], given: bool, weights: np.ndar
         vote * mode.shares[matching(winner, mode, weights)]
         for vote, mode in zip(votes, chosen, strict=True)
     )
-    if len(np.unique(np.argmax(shares, axis=0))) < winner.count:  # no cluster may be voted empty
+    voted, own = (
+        np.bincount(labels, minlength=winner.count)
+        for labels in (np.argmax(shares, axis=0), winner.labels)
+    )
+    if (voted < own / 2).any():  # no cluster may be voted away
         return Consensus([winner], np.ones(1), stability)
     return Consensus(chosen, votes, stability)

@@ -13,7 +13,7 @@ from copulavb.inference.form import Form
 from copulavb.inference.objective import Problem, weights_of
 from copulavb.inference.optimiser import ascend
 from copulavb.inference.posterior.gaussian import Gaussian
-from copulavb.inference.posterior.variational import balanced
+from copulavb.inference.posterior.variational import balanced, refine
 from copulavb.inference.priors import CONCENTRATION, STRAYS_EXPECTED
 from copulavb.inference.search.modes import Mode
 from copulavb.inference.search.selection import Selection, varied
@@ -24,6 +24,7 @@ from copulavb.numerics.layout import EDGE_WIDTH, MARGIN_WIDTH
 SIZE = 16  # members; each gives two draws
 _VARIED_PARAMETERS = 40  # with more, each choice of families costs enough to serve several members
 _FILLED_ROWS = 20_000  # with more, an edge that is left out is surely negligible
+_FEW_ROWS = 5  # for each parameter
 _LEAST_STRAYS = 1e-9  # of the usual weight
 _TAU_DRAWS = 32  # from each member
 
@@ -53,7 +54,8 @@ def members(
         if not count:
             continue
         form, theta = mode.fit.form, mode.fit.theta
-        gaussians = {form: known.get(mode) or Gaussian.at_mode(mode.fit)}
+        few = problem.rows.total < _FEW_ROWS * len(theta) and len(theta) <= _VARIED_PARAMETERS
+        gaussians = {} if few else {form: known.get(mode) or Gaussian.at_mode(mode.fit)}
         # An edge with no evidence for it is small, and not surely zero.
         if len(form.clusters[0].margins) > 2 and len(problem.rows) <= _FILLED_ROWS:
             form, theta, _ = Selection(problem, mode.fit, mode.shares).upper(filled=True)
@@ -61,8 +63,10 @@ def members(
         variants = _variants(mode, form, theta, int(np.ceil(count / max(cost, 1))), rng)
         for form, theta in variants:
             if form not in gaussians:
-                gaussians[form] = Gaussian.at_mode(
-                    ascend(problem.objective(form, theta), theta, 3, 0.5)
+                fit = ascend(problem.objective(form, theta), theta, 3, 0.5)
+                # With few rows the posterior is skewed, and its mode has too little spread.
+                gaussians[form] = (
+                    refine(problem, fit, 4, 0.01).gaussian if few else Gaussian.at_mode(fit)
                 )
         found += [Member(mode, gaussians[variants[i % len(variants)][0]]) for i in range(count)]
     return found

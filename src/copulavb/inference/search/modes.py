@@ -48,7 +48,8 @@ class Mode:
         fit = replace(fit, evidence=fit.evidence - Gaussian.double_counting(fit))
         labels, weights = shares[:-1].argmax(axis=0), problem.rows.weights
         sizes = np.minimum(
-            shares[:-1] @ weights, FEWEST_ROWS * np.bincount(labels, minlength=fit.form.count)
+            shares[:-1] @ weights,
+            FEWEST_ROWS * np.bincount(labels, minlength=fit.form.cluster_count),
         )
         doubt = float((entr(shares[:-1]).sum(axis=0) - entr(1 - shares[-1].clip(0, 1))) @ weights)
         doubt *= _PRICE_OF_DOUBT / (1 + _HALF_PRICE_ROWS / problem.rows.total)
@@ -58,7 +59,7 @@ class Mode:
 
     @property
     def count(self) -> int:
-        return self.fit.form.count
+        return self.fit.form.cluster_count
 
     @property
     def log_posterior(self) -> float:
@@ -112,7 +113,7 @@ class Modes:
         runners = [(*self.climb(start, 5, 0.5), start.new) for start in starts]
         runners.sort(key=lambda each: -each[0].evidence - _TO_GAIN[0] * self.columns * len(each[2]))
         for fit, shares, new in runners:
-            count, labels = fit.form.count, shares[:-1].argmax(axis=0)
+            count, labels = fit.form.cluster_count, shares[:-1].argmax(axis=0)
             if any(
                 fit.value < value + self.slack / 2 and alike(labels, other, count) > _SAME_BASIN
                 for other, value in self._seen[count]
@@ -126,7 +127,7 @@ class Modes:
 
     def polish(self, fit: Fit, shares: np.ndarray, new: Sequence[int] = ()) -> None:
         """Alternate between choosing families and joint steps, and record the mode reached."""
-        problem, count = self.problem, fit.form.count
+        problem, count = self.problem, fit.form.cluster_count
         bar = self.evidence(count) - self.slack
         if new:
             chosen = Selection(problem, fit, shares, new).rough()

@@ -43,15 +43,13 @@ class Moves:
         if not rows.cells.has_intervals:
             return rows.cells.values[0]
         low, high = rows.cells.values
-        y = np.where(np.isinf(low), np.where(np.isinf(high), 0, high), low)
+        mean, covariance = np.zeros(len(low)), np.eye(len(low))  # as the scales make the columns
         for _ in range(_FILLING_ROUNDS):
-            gaussians = Sample.of(y[:, self._draw(rows.weights, 1)], self._rng).starts(1, 1, 1)
-            guide = self._cluster(
-                gaussians.means[0, 0], gaussians.covariances[0, 0], rows.total, "normal", "gaussian"
-            )
+            guide = self._cluster(mean, covariance, rows.total, "normal", "gaussian")
             scores = guide.points(rows.cells, 1, rows.shifts + self._rng.random())[1]
-            y = guide.margins[:, [LOCATION]] + np.exp(guide.margins[:, [LOG_SCALE]]) * scores
-            y = y.clip(low, high)
+            y = np.clip(mean[:, None] + np.sqrt(covariance.diagonal())[:, None] * scores, low, high)
+            gaussians = Sample.of(y[:, self._draw(rows.weights, 1)], self._rng).starts(1, 1, 1)
+            mean, covariance = gaussians.means[0, 0], gaussians.covariances[0, 0]
         return y
 
     def _draw(self, weights: np.ndarray, clusters: int) -> np.ndarray:
@@ -106,7 +104,7 @@ class Moves:
 
         That is a split, a merge or a removal; with no old clusters, a birth from the background.
         """
-        rows, kept = self.problem.rows, [k for k in range(fit.form.count) if k not in old]
+        rows, kept = self.problem.rows, [k for k in range(fit.form.cluster_count) if k not in old]
         if count == 0:
             return [self._joined(fit, kept, [], np.empty(0))]
         weights = shares[list(old) or [-1]].sum(axis=0) * rows.weights

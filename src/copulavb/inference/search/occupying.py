@@ -12,7 +12,8 @@ from copulavb.numerics.layout import LOGITS
 
 FIRMLY = 1000.0  # nats
 _HOLDS = (0.5, 1.5, 4.0, FIRMLY)
-_MOST_ROUNDS = 200
+_MOST_ROUNDS, _LONGEST_STEP = 200, 5.0
+_FEWEST, _SURE = 4, 0.9  # rows that a cluster must hold, unless it has this share of one
 
 
 def held(
@@ -35,22 +36,25 @@ def occupied(problem: Problem, count: int, rng: np.random.Generator) -> Mode:
     for hold in _HOLDS:
         fit = held(problem, labels, count, hold, rng)[1].fit
         mode = as_it_is(problem, fit)
-        if len(np.unique(mode.labels)) == count:
+        if not len(thin(mode)):
             break
-    return with_rows(problem, mode)
-
-
-def with_rows(problem: Problem, mode: Mode) -> Mode:
-    """With each empty cluster's weight raised until it takes its likeliest rows."""
     for _ in range(_MOST_ROUNDS):
-        if not len(empty := np.setdiff1d(np.arange(mode.count), mode.labels)):
+        if not len(short := thin(mode)):
             break
         logs = np.log(mode.shares[:-1])
-        behind = np.unique(logs.max(axis=0) - logs[empty[0]])[:2]
+        behind = np.unique(logs.max(axis=0) - logs[short[0]])
         theta = mode.fit.theta.copy()
-        theta[LOGITS + empty[0]] += min(behind.mean() + 1e-9, 5.0)
+        theta[LOGITS + short[0]] += min(behind[behind > 0][:2].mean() + 1e-9, _LONGEST_STEP)
         mode = as_it_is(problem, replace(mode.fit, theta=theta))
     return mode
+
+
+def thin(mode: Mode) -> np.ndarray:
+    """The clusters that are the likeliest for too few rows to be sure of keeping any."""
+    sizes = np.bincount(mode.labels, minlength=mode.count)
+    fewest = np.clip(len(mode.labels) // (_FEWEST * mode.count), 1, _FEWEST)
+    sure = np.bincount(mode.labels, mode.shares[:-1].max(axis=0) > _SURE, mode.count)
+    return np.flatnonzero((sizes < fewest) & (sure == 0))
 
 
 def as_it_is(problem: Problem, fit: Fit) -> Mode:

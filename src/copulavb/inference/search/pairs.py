@@ -6,7 +6,7 @@ row's share. So a trial costs the same at any width.
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,30 +88,30 @@ class Trial:
         return ascend(objective, theta, self._steps, 0.2, bar)
 
     def choose(
-        self, part: int, drawn: Counter, earlier: list[Option], optional: bool
+        self, part: int, drawn: Counter, earlier: list[Option], barred: Collection[Hashable]
     ) -> list[Option]:
         """Give the part its best family, and return the plausible ones, the best first.
 
         `drawn` counts the families in use elsewhere. Only those that were plausible `earlier` are
-        tried again. Independence is tried only if the edge is `optional`.
+        tried again. The `barred` ones are not allowed.
         """
         pair, urn = self.pair, self._choices.urns[part == COPULA]
         current = family_of(pair.form, part)
 
         def log_prior(family: Hashable) -> float:
+            if family in barred:
+                return -math.inf
             dependent = part == COPULA and family != (INDEPENDENT, False)
             return urn.log_chance(family, drawn) + dependent * self._edge_prior
 
         if earlier and earlier[0].family == current:
             rivals = [grafted(pair, part, option) for option in earlier[1:]]
         else:
-            rivals = list(
-                self._copulas(pair, optional) if part == COPULA else self._margins(pair, part)
-            )
+            rivals = list(self._copulas(pair) if part == COPULA else self._margins(pair, part))
         scored = [(self._best.evidence + log_prior(current), current, self._best)]
         best = scored[0][0]
         for rival in rivals:
-            if (family := family_of(rival.form, part)) != current:
+            if (family := family_of(rival.form, part)) != current and family not in barred:
                 prior = log_prior(family)
                 fit = self._fit(rival, best - _WORTH_KEEPING - prior)
                 scored.append((fit.evidence + prior, family, fit))
@@ -129,14 +129,14 @@ class Trial:
             if best - score <= _WORTH_KEEPING
         ]
 
-    def _copulas(self, pair: Cluster, optional: bool) -> Iterator[Cluster]:
+    def _copulas(self, pair: Cluster) -> Iterator[Cluster]:
         dependence = pair.parameters[-EDGE_WIDTH]
         tau = (COPULAS[pair.form.edges[0].family].tau_cap or 1.0) * math.tanh(dependence)
         for family in self._choices.copulas:
             parameters = pair.parameters.copy()
             if cap := COPULAS[family[0]].tau_cap:
                 parameters[-EDGE_WIDTH:] = math.atanh(max(-0.995, min(tau / cap, 0.995))), -0.3
-            elif not optional or abs(tau) > 0.1 + 4 / math.sqrt(self._shares.sum()):
+            elif abs(tau) > 0.1 + 4 / math.sqrt(self._shares.sum()):
                 continue
             yield Cluster(with_family(pair.form, COPULA, family), parameters)
 

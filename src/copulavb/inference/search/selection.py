@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
 import numpy as np
 
+from copulavb.families.margins import MARGINS
 from copulavb.inference.form import SHARED, Form, copulas_of, margins_of
 from copulavb.inference.objective import Problem
 from copulavb.inference.optimiser import Fit
@@ -36,7 +37,7 @@ def _pair_slots(cluster: Cluster, columns: tuple[int, ...]) -> tuple[list[int], 
     slots = [j * MARGIN_WIDTH + i for j in columns for i in range(MARGIN_WIDTH)]
     if len(columns) == 1:
         return slots, 0
-    e = [edge[:2] for edge in cluster.form.edges].index(columns)
+    e = next(e for e, edge in enumerate(cluster.form.edges) if edge[:2] == columns)
     first = cluster.columns * MARGIN_WIDTH + e * EDGE_WIDTH
     return [*slots, first, first + 1], e
 
@@ -63,7 +64,9 @@ def with_pair(
             margins[j] = pair.form.margins[part]
         else:
             new[part * MARGIN_WIDTH : (part + 1) * MARGIN_WIDTH] = cluster.margins[j]
-    edges[e : e + len(pair.form.edges)] = [Edge(*columns, *edge[2:]) for edge in pair.form.edges]  # type: ignore[arg-type]
+    edges[e : e + len(pair.form.edges)] = [
+        Edge(columns[0], columns[1], *edge[2:]) for edge in pair.form.edges
+    ]
     parameters[slots] = new
     return Cluster(cluster.form._replace(margins=tuple(margins), edges=tuple(edges)), parameters)
 
@@ -126,7 +129,7 @@ class _Own:
             cells if len(columns) == len(cells.ends) else cells.select(columns), self.rows.extras
         )
         if self.missing is not None and (gaps := self.missing[list(columns)].any(axis=0)).any():
-            rows = rows.take(~gaps)
+            rows = rows.take(np.flatnonzero(~gaps))
             return Rows(rows.cells.select(range(len(columns))), rows.extras)
         return rows
 
@@ -142,14 +145,14 @@ class Selection:
     ) -> None:
         self._choices, self._fit, self._new = problem.choices, fit, new
         self._clusters, self._shared = list(fit.form.split(fit.theta)), fit.form.shared
-        self._owns = [_Own(problem.rows, shares, k) for k in range(fit.form.count)]
+        self._owns = [_Own(problem.rows, shares, k) for k in range(fit.form.cluster_count)]
         self._sizes, self._columns = (
             np.array([own.size for own in self._owns]),
             self._clusters[0].columns,
         )
         settled = [form for k, form in enumerate(fit.form.clusters) if k not in new]
-        self._drawn = Counter(margins_of(settled)), Counter(copulas_of(settled))
-        self._options = Options()
+        self._drawn = Counter[Hashable](margins_of(settled)), Counter[Hashable](copulas_of(settled))
+        self._options, self._logged = Options(), problem.logged
 
     def _result(self) -> Selected:
         return Selected(
@@ -189,7 +192,10 @@ class Selection:
     def _choose(self, k: int, waiting: set[int], steps: int, earlier: Options) -> None:
         """The first tree's copulas, and the margins of the `waiting` columns."""
         cluster, choices = self._clusters[k], self._choices
-        for pair in [edge[:2] for edge in cluster.form.edges[: self._columns - 1]] or [(0,)]:
+        pairs: list[tuple[int, ...]] = [
+            edge[:2] for edge in cluster.form.edges[: self._columns - 1]
+        ]
+        for pair in pairs or [(0,)]:
             parts, current = (
                 [part for part, j in enumerate(pair) if j in waiting],
                 pair_of(cluster, pair),
@@ -203,15 +209,22 @@ class Selection:
             if tried and len(rows := self._owns[k].pair_rows(pair)) >= _FEWEST_ROWS:
                 trial = Trial(current, rows, choices, self._columns, steps)
                 for part in tried:
-                    drawn = self._drawn[part == COPULA]
-                    self._options[k, pair, part] = trial.choose(
-                        part, drawn, known[part], not self._shared
-                    )
+                    drawn, barred = self._drawn[part == COPULA], self._barred(pair, part)
+                    self._options[k, pair, part] = trial.choose(part, drawn, known[part], barred)
                 current = trial.pair
                 cluster = with_pair(cluster, pair, current, parts if self._columns > 2 else (0, 1))
             for part in parts:
                 self._drawn[part == COPULA][family_of(current.form, part)] += 1
         self._clusters[k] = cluster
+
+    def _barred(self, pair: tuple[int, ...], part: int) -> set[Hashable]:
+        if part == COPULA:  # a shared vine's edges are chosen from all its clusters' rows
+            return {(INDEPENDENT, False)} if self._shared else set()
+        return {
+            name
+            for name in self._choices.margins
+            if MARGINS[name].heavy and pair[part] in self._logged
+        }
 
     def _replant(self) -> None:
         """A first tree for each cluster, or one for all: whichever suits Gaussian vines better."""

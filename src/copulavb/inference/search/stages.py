@@ -61,7 +61,7 @@ def search(
         winner, modes = _on_all_rows(problem, last, rng)
         evidence[winner.count] = 0.0
     if last.given:
-        if winner.count < last.most or len(np.unique(winner.labels)) < last.most:
+        if winner.count < last.most or len(occupying.thin(winner)):
             winner = occupying.occupied(problem, last.most, rng)
             modes.append(winner)
         evidence[winner.count] = 0.0

@@ -1,0 +1,58 @@
+"""A table's rows in working units, and the searches for their modes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from copulavb.inference import preparing
+from copulavb.inference.job import Job, Table
+from copulavb.inference.objective import Problem
+from copulavb.inference.posterior import dispersion
+from copulavb.inference.search import stages
+from copulavb.inference.search.exploring import Search
+from copulavb.inference.search.modes import Mode
+from copulavb.inference.search.stages import Found
+from copulavb.model.chain import sequence_starts
+from copulavb.model.column import Column
+
+_STRAY_CAP = 0.05
+# With normal margins the model is to be a Gaussian mixture, so the background takes only rows
+# some fifteen standard deviations from every cluster.
+NORMAL_STRAY_CAP = 1e-50
+_FEWEST_INDEPENDENT = 10  # rows for each column that a series counts as, at least
+
+
+class Study:
+    """If `ordered`, the rows stay in their order."""
+
+    def __init__(self, job: Job, table: Table, columns: Sequence[Column], ordered: bool) -> None:
+        self.job, self.columns, choices = job, tuple(columns), job.settings.choices
+        lengths = np.array([len(table.X)]) if table.lengths is None else table.lengths
+        starts = sequence_starts(lengths) if ordered else None
+        prepared = preparing.prepare(columns, table.X, table.weights, starts, job.map)
+        rows, self.background, self.log_factor = prepared
+        cap = NORMAL_STRAY_CAP if choices.margins == ("normal",) else _STRAY_CAP
+        logged = frozenset(j for j, column in enumerate(columns) if column.logged)
+        self.problem = Problem(rows, choices, cap, table.lengths is not None, job.map, logged)
+
+    def search(self, problem: Problem, known: Sequence[Mode] = ()) -> Found:
+        settings, rng = self.job.settings, self.job.rng
+
+        def begin(part: Problem) -> Search:
+            return Search(part, settings.clusters, settings.given, settings.tries, rng)
+
+        return stages.search(problem, begin, rng, known)
+
+    def discounted(self, found: Found) -> tuple[Found, float]:
+        """A series' search again, with its rows counted for the information that they carry.
+
+        Also how many rows it takes to carry one row's.
+        """
+        problem, rows = found.problem, found.problem.rows
+        if rows.starts is None or problem.memory:
+            return found, 1.0
+        memory = dispersion.memory(problem, max(found.modes, key=lambda mode: mode.log_posterior))
+        discount = np.clip(rows.total / (_FEWEST_INDEPENDENT * len(self.columns)), 1, memory)
+        fewer = replace(problem, rows=rows.weighted(rows.weights / discount))
+        return self.search(fewer, [found.winner]), memory

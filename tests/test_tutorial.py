@@ -107,7 +107,10 @@ def test_the_reference_is_complete():
     assert {name for name in functions if f"{name}(" not in pages} == set()
 
 
-@pytest.mark.parametrize("name", ["api.md", "diagnostics.md"])
+@pytest.mark.parametrize(
+    "name",
+    ["api.md", "diagnostics.md", "recorded-values.md", "time.md"],
+)
 def test_a_reference_pages_examples_run(name, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)

@@ -207,8 +207,8 @@ class Estimator(Model, DensityMixin, BaseEstimator):
             found.append((UserWarning, message))
         elif capped:
             message = (
-                f"Dependence is at its cap in {', '.join(capped)}: there, the columns move together "
-                "more closely than the copula can express, and densities are understated."
+                f"Dependence is at its cap in {', '.join(capped)}: there, the columns move "
+                "together more closely than the copula can express, and densities are understated."
             )
             found.append((UserWarning, message))
         return found
@@ -228,7 +228,7 @@ class Estimator(Model, DensityMixin, BaseEstimator):
         return tables.margins(self.fitted_, names)
 
     def dependence(self) -> pd.DataFrame:
-        """A row for each cluster and pair of columns: tau with a 90% interval, and tail dependence."""
+        """A row for each cluster and pair of columns: tau with a 90% interval, and tails."""
         names = self._names()
         return tables.dependence(self.fitted_, names)
 

@@ -102,7 +102,7 @@ def save(model: Estimator, path: str | PathLike[str]) -> None:
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """The `CopulaVB` or `CopulaHMM` in a file that `save` wrote, in this release or an earlier one."""
+    """The `CopulaVB` or `CopulaHMM` that this release or an earlier one saved."""
     if Path(path).stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is not a copulavb model: none is over {MAX_BYTES:,} bytes.")
     try:

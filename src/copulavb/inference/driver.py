@@ -1,6 +1,6 @@
 """One fit from start to end: read the columns, search, refine the posterior, draw from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,7 +9,7 @@ import numpy as np
 from copulavb.inference import preparing, serial
 from copulavb.inference.job import Job, Table
 from copulavb.inference.posterior.outcome import Outcome
-from copulavb.inference.redundancy import redundant
+from copulavb.inference.redundancy import loosen, redundant
 from copulavb.inference.scaling import common_scale
 from copulavb.inference.search import occupying
 from copulavb.inference.search.stages import Found
@@ -18,6 +18,7 @@ from copulavb.model.chain import sequence_starts
 from copulavb.model.column import Column
 from copulavb.model.fitted import Fitted
 from copulavb.model.labeller import Labeller
+from copulavb.model.vine import INDEPENDENT
 
 STAGES = 4
 _EXTENSION_ROWS = 12_000
@@ -53,7 +54,7 @@ def fit(table: Table, job: Job) -> Result:
     labeller, stability = outcome.labeller(used)
     job.done()
     if derived:
-        outcome = _extended(job, table, columns, labeller)
+        outcome = _extended(job, table, columns, labeller, derived)
     fitted, settings = outcome.fitted(labeller), job.settings
     most = max(discounted.winner.count, full.suggested - 1)
     job.done()
@@ -83,7 +84,9 @@ def _read_columns(table: Table, job: Job) -> list[Column]:
     return columns
 
 
-def _extended(job: Job, table: Table, columns: Sequence[Column], labeller: Labeller) -> Outcome:
+def _extended(
+    job: Job, table: Table, columns: Sequence[Column], labeller: Labeller, derived: Iterable[int]
+) -> Outcome:
     """The clusters on all columns, with rows held to the labels that the other columns gave.
 
     A redundant column has next to no spread given the others, and would else decide the clusters.
@@ -96,6 +99,12 @@ def _extended(job: Job, table: Table, columns: Sequence[Column], labeller: Label
         shares = labeller.regimes(table.X, sequence_starts(table.lengths), hindsight=True)
     labels = (shares.cumsum(axis=1)[:, :-1] < job.rng.random((len(shares), 1))).sum(axis=1)
     study, count = Study(job, table, columns, ordered=True), shares.shape[1]
+    loosen(study.problem.rows.cells, derived, labels, job.rng)
+    if study.problem.rows.cells.has_intervals:
+        # So tight a dependence leaves importance points no room for error, and only Gaussian
+        # copulas have exact ones.
+        choices = replace(job.settings.choices, copulas=(("gaussian", False), (INDEPENDENT, False)))
+        study.problem = replace(study.problem, choices=choices)
     study.problem, mode = occupying.held(study.problem, labels, count, occupying.FIRMLY, job.rng)
     found = Found(study.problem, [mode], mode, {}, sampled=False)
     return Outcome(study, found, found, np.arange(count))

@@ -56,7 +56,7 @@ class Problem:
 
 
 class Objective:
-    """For one form. Called with an order, it gives the value and the `sums` of `numerics.sweeps`."""
+    """For one form. Called with an order, it gives the value and the sweep's `sums`."""
 
     form: Form
     layout: Layout
@@ -248,7 +248,7 @@ class ChainObjective(MixtureObjective):
 
 
 def _chain_terms(passage: Passage) -> tuple[np.ndarray, np.ndarray]:
-    """The gradient in the logits and the chain's own parameters, and the curvature given the states."""
+    """The gradient in the logits and the chain's parameters, and the curvature given the states."""
     count = len(passage.initial)
     counts = np.vstack([passage.smoothed[:, passage.starts].sum(axis=1), passage.moves])
     chances = np.vstack([passage.initial, passage.transitions])

@@ -118,7 +118,7 @@ def prepare(
     starts: np.ndarray | None,
     map: Callable = map,
 ) -> Prepared:
-    """Unless `starts` says that their order matters, equal rows are merged, in an order of their own."""
+    """Unless there are `starts` of sequences, equal rows are merged, and their order is lost."""
 
     def read(j: int) -> tuple[np.ndarray, np.ndarray, float]:
         low, high, log_factor = columns[j].cells(columns[j].tame(X[:, j]))

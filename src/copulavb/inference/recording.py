@@ -99,7 +99,7 @@ def find_grid(tally: Tally) -> Grid:
 
 
 def heaped_ends(tally: Tally, grid: Grid) -> tuple[float, float]:
-    """The lowest and highest value, where they are common or all values are: nothing lies beyond."""
+    """The lowest and highest value, if common or if all values are: nothing lies beyond them."""
     low, high = (tally.counts[[0, -1]] >= _TIE) | (len(grid.levels) == len(tally.values))
     return tally.values[0] if low else -np.inf, tally.values[-1] if high else np.inf
 
@@ -120,7 +120,7 @@ def describe(
 
 
 def _heaps(tally: Tally, column: Column) -> np.ndarray:
-    """Inner values that hold far more rows than those on either side, and the room that they need."""
+    """Inner values that hold far more rows than their neighbours, and the room that they need."""
     values, counts = tally
     own = 1 + np.flatnonzero(counts[1:-1] >= max(2 * _TIE, _COARSE * counts.sum()))
     totals = np.r_[0, counts.cumsum()]

@@ -45,7 +45,7 @@ class Distribution:
             cells.distinct() if cells.has_intervals and starts is None else (cells, slice(None))
         )
         background, terms = self.background.log_density(cells), []
-        # The mixtures' errors average out, so each needs few importance points, if they are its own.
+        # The mixtures' errors average out, so each needs few importance points of its own.
         points = max(POINTS * 2 >> len(self.mixtures).bit_length(), _FEWEST_POINTS)
         for number, mixture in enumerate(self.mixtures):
             log_densities = mixture.log_densities(cells, points, number * _GOLDEN)

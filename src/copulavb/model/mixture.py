@@ -70,7 +70,7 @@ class Mixture:
     def log_density(
         self, own: np.ndarray, background: np.ndarray, starts: np.ndarray | None
     ) -> np.ndarray:
-        """From the clusters' `own`. With the `starts` of sequences, a row's is given earlier rows."""
+        """From the clusters' `own`. With the `starts` of sequences, it is given earlier rows."""
         if starts is not None:
             return self._passage(own, background, starts).log_density
         return self._with_strays(log_sum(self._weighted(own)), background)

@@ -48,9 +48,9 @@ class Scale:
     def _bent(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if not self.origins:
             return (x - self.centre) / self.spread, np.full(np.shape(x), -np.log(self.spread))
-        distances = [x - origin for origin in self.origins]
-        bent = sum(np.arcsinh(distance / self.softness) for distance in distances)
-        slope = sum(1 / np.hypot(distance, self.softness) for distance in distances)
+        distances = np.array([x - origin for origin in self.origins])
+        bent = np.arcsinh(distances / self.softness).sum(axis=0)
+        slope = (1 / np.hypot(distances, self.softness)).sum(axis=0)
         if self.power:
             bent, slope = (
                 np.sinh(self.power * bent),

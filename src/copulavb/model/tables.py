@@ -30,7 +30,8 @@ def margins(fitted: Fitted, names: Sequence[Any]) -> pd.DataFrame:
     rows, scores = [], ndtri(list(_POINTS.values()))
     for k, cluster in enumerate(fitted.best.mixtures[0].clusters):
         for j, column in enumerate(fitted.best.columns):
-            points = zip(_POINTS, column.exact(cluster.values(j, scores)), strict=True)
+            in_units = column.record if column.coarse else column.exact
+            points = zip(_POINTS, in_units(cluster.values(j, scores)), strict=True)
             described = {"scale": column.scale.name, "family": cluster.form.margins[j]}
             rows.append({"cluster": k, "column": names[j]} | described | dict(points))
     return pd.DataFrame(rows)

@@ -182,7 +182,7 @@ class Vine:
 
     def draw(self, innovations: np.ndarray) -> np.ndarray:
         """The scores that independent standard normal ones become: the inverse Rosenblatt map."""
-        slots, scores = inputs(self.columns, self.edges), {}
+        slots, scores = inputs(self.columns, self.edges), dict[int, np.ndarray]()
         needed = {slot for pair in slots for slot in pair}
         for column, chain in self.chains:
             score = innovations[column]
@@ -223,5 +223,6 @@ def _precisions(columns: int, edges: tuple[Edge, ...], dependences: np.ndarray) 
 
 def correlations(columns: int, edges: tuple[Edge, ...], dependences: np.ndarray) -> np.ndarray:
     """For each row of dependences, the correlations of the Gaussian vine with the same taus."""
-    values, vectors = np.linalg.eigh(_precisions(columns, edges, dependences))
-    return (vectors / np.maximum(values, 1 / columns)[:, None]) @ vectors.transpose(0, 2, 1)
+    precisions = _precisions(columns, edges, dependences)
+    ridge = 1e-14 * np.abs(precisions).max() * np.eye(columns)  # against rounding, at a cap
+    return np.linalg.inv(precisions + ridge)

@@ -55,7 +55,7 @@ class Gaussian:
         return thetas
 
     def whitened(self, gradients: np.ndarray) -> np.ndarray:
-        """Rows of derivatives in the free parameters, as derivatives in the standard coordinates."""
+        """Rows of derivatives in the free parameters, as ones in the standard coordinates."""
         return np.hstack(
             [gradients[:, span] @ root for span, root in zip(self.spans, self.roots, strict=True)]
         )

@@ -62,7 +62,7 @@ class Outcome:
 
     @property
     def parameter_count(self) -> int:
-        """Less those that the rows cannot see: the level of the logits, and of each row of a chain."""
+        """Less those that rows cannot see: the level of the logits, and of each row of a chain."""
         q, unseen = self.posterior.gaussian, 1 + (self._study.problem.stray_cap == NORMAL_STRAY_CAP)
         return q.size - unseen - q.form.memory * (2 * self._winner.count - 1)
 

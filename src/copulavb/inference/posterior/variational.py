@@ -16,7 +16,7 @@ from copulavb.inference.posterior.gaussian import Gaussian
 from copulavb.numerics.elementary import LOG_2PI
 
 _PROBE = 1e-4  # a finite-difference step, in standard deviations
-_MOST_PAIRS, _FEWEST_PAIRS = 32, 2
+_MOST_PAIRS, _FEWEST_PAIRS = 16, 2
 _BUDGET = 5e6  # rows times parameters that one use of the points may cost
 
 
@@ -33,7 +33,7 @@ class _Bound(NamedTuple):
 
 
 def balanced(count: int, size: int, rng: np.random.Generator) -> np.ndarray:
-    """`count` rows of normal draws. Columns have a mean square of one, and are orthogonal in runs."""
+    """Rows of normal draws. Columns have a mean square of one, and are orthogonal in runs."""
     draws = rng.standard_normal((-(-size // count), count, count))
     return np.sqrt(count) * np.hstack(list(np.linalg.qr(draws)[0]))[:, :size]
 
@@ -74,7 +74,7 @@ def refine(
     pairs = int(np.clip(min(q.size, affordable), _FEWEST_PAIRS, _MOST_PAIRS))
     nodes = balanced(pairs, q.size, np.random.default_rng(0))
     nodes = np.vstack([nodes, -nodes])
-    trust = min(pairs / _MOST_PAIRS, 1.0) if pairs < q.size else 1.0  # few points are a noisy guide
+    trust = float(pairs >= min(q.size, _MOST_PAIRS))  # fewer points are too noisy a guide
     current, overlap = _bound(objective, q, nodes), Gaussian.double_counting(fit)
     trace, length = [current.value - overlap], 0.7
     tolerance *= max(q.size / pairs, 1)

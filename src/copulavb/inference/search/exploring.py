@@ -56,7 +56,8 @@ class Search:
         """Go on from modes that were found on other rows, or with other weights."""
         for mode in modes:
             self.modes.polish(*self.modes.climb(mode.fit, 10))
-        self._explore(restarts=False)
+        if len(modes) > 1 or not self.given:  # else each of the given clusters is sure
+            self._explore(restarts=False)
 
     def _explore(self, restarts: bool) -> None:
         for _ in range(2 + self.most):

@@ -166,7 +166,7 @@ class Selection:
         return self._result()
 
     def whole(self, earlier: Options | None = None) -> Selected:
-        """First trees, families, and the trees above. What an `earlier` pass ruled out stays out."""
+        """First trees, families, upper trees. What an `earlier` pass ruled out stays out."""
         flexible, count = len(self._choices.margins) > 1, len(self._clusters)
         if self._choices.dense and not flexible:
             return self._result()

@@ -71,7 +71,7 @@ def search(
 def _contenders(search: Search) -> list[Mode]:
     """The winner, and the modes with a cluster more or fewer that further rows could favour."""
     winner, modes = search.winner(), search.modes
-    near = [] if search.given else [modes.best(winner.count + step) for step in (1, -1)]
+    near = [modes.best(winner.count + step) for step in (1, -1)]
     bar = winner.merit - 2 * HOPELESS * modes.columns
     return [winner, *(mode for mode in near if mode and mode.merit > bar)]
 
@@ -79,11 +79,11 @@ def _contenders(search: Search) -> list[Mode]:
 def _on_all_rows(
     problem: Problem, sample: Search, rng: np.random.Generator
 ) -> tuple[Mode, list[Mode]]:
-    """The winner and the best density, and what a sample can miss: weak dependence, rare clusters."""
+    """The winner, the best density, and what a sample can miss: weak ties and rare clusters."""
     modes = Modes(problem)
 
     def refitted(start: Start) -> Mode:
-        fit, shares = modes.climb(start, 100)
+        fit, shares = modes.climb(start, 100, 0.5)
         return Mode.at(problem, fit, {}, shares)
 
     chosen, densest = sample.winner(), max(sample.modes, key=lambda mode: mode.log_posterior)

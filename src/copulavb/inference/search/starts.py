@@ -141,7 +141,7 @@ class Sample:
         return Gaussians(np.full((tries, clusters), 1 / clusters), means, shapes)
 
     def spells(self, clusters: int, tries: int, window: int) -> Gaussians:
-        """For rows in time order: groups by the recent level of the rows, and by their recent size."""
+        """For rows in time order: groups by their recent level, and by their recent size."""
         y = self.y.clip(-5, 5)
         sizes = np.log(uniform_filter1d(y * y, window) + 0.01)
         features = np.vstack([uniform_filter1d(y, window), sizes]), sizes.mean(axis=0)[None]

@@ -175,7 +175,7 @@ def upper_trees(
 
 
 def _subset_log_priors(candidates: int, most: int) -> np.ndarray:
-    """Of one set of dependent edges of each size: sizes have odds 1 / (1 + size), and sets are alike."""
+    """Of one set of dependent edges of each size, where sizes have odds 1 / (1 + size)."""
     sizes = np.arange(most + 1)
     log_sets = np.r_[0, np.log((candidates + 1 - sizes[1:]) / sizes[1:]).cumsum()]
     return -np.log((1 + sizes) * np.sum(1 / (1 + sizes))) - log_sets

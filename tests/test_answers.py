@@ -25,7 +25,6 @@ def test_a_fit_answers_as_simulation_from_its_vine_does(width):
     assert below.mean() == pytest.approx(0.2, abs=0.05)
 
 
-@pytest.mark.xfail(strict=True, reason="The background's dependence is not learnt from its rows.")
 @pytest.mark.parametrize("seed", range(2))
 def test_a_few_joint_crashes_count(seed):
     X = np.random.default_rng(seed).normal(size=(1000, 2))

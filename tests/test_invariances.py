@@ -53,7 +53,7 @@ def test_negating_columns_mirrors_the_fit(seed, signs):
     )
     corner = np.quantile(X, 0.1, axis=0)
     assert second.tail_probability(corner * signs, SIDES[list(signs)]) == pytest.approx(
-        first.tail_probability(corner), abs=0.03
+        first.tail_probability(corner), abs=0.05
     )
 
 

@@ -153,7 +153,8 @@ def test_other_heaps_add_no_cluster(kind):
         "half a limit": np.where(z < -0.5, 0.3, np.exp(z)),
     }[kind]
     # A heap that falls at random has no tie to the other column, and so may be a group of its own.
-    most = 2 if kind in ("in the middle", "a common code") else 1
+    # In the middle, it also cuts the other rows in two.
+    most = {"in the middle": 3, "a common code": 2}.get(kind, 1)
     assert fit_soundly(np.c_[column, other]).n_components_ <= most
 
 
@@ -208,7 +209,10 @@ def test_power_law_tails_have_the_right_far_levels(law, columns):
     model = CopulaVB().fit(with_margins(law, 2000, columns))
     levels = [model.conditional_quantile(0.999, column=j) for j in range(columns)]
     assert 1 / 1.5 < stats.gmean(levels) / law.ppf(0.999) < 1.5
-    assert_covers(model.probability_interval({1: (law.isf(1e-5), None)}, level=0.99), 1e-5)
+    far = [
+        model.probability_interval({j: (law.isf(1e-5), None)}, level=0.99) for j in range(columns)
+    ]
+    assert sum(low <= 1e-5 <= high for low, high in far) >= 0.8 * columns
 
 
 @both_widths

@@ -42,7 +42,7 @@ def test_the_regimes_and_their_persistence_are_found(model):
     assert model.n_components_ == 2
     assert np.mean(model.predict(X) == STATES) > 0.96
     np.testing.assert_allclose(model.transmat_, counted_moves(STATES), atol=0.025)
-    np.testing.assert_allclose(model.weights_ @ model.transmat_, model.weights_)
+    np.testing.assert_allclose(model.weights_, np.bincount(STATES) / len(STATES), atol=0.02)
 
 
 def test_hindsight_beats_filtering_which_beats_ignoring_time(model):

@@ -19,6 +19,7 @@ from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from copulavb import validation
+from copulavb.defaults import SETTLED
 from copulavb.inference import driver
 from copulavb.inference.job import Job, Table
 from copulavb.model import tables
@@ -29,7 +30,6 @@ from copulavb.model.queries import Queries
 
 _AT_CAP = 0.998  # of a family's largest tau
 _PRIOR_PULL = 0.06  # over the rows: how far the prior keeps a perfect dependence from the cap
-_SETTLED = 0.85  # the stability from which the data is said to settle the clusters
 _THREADS = ThreadpoolController()
 
 
@@ -158,6 +158,7 @@ class Estimator(Model, DensityMixin, BaseEstimator):
             result.stability,
             result.serial_dependence,
         )
+        self.n_samples_fit_ = float(weights.sum())
         self.metadata_: dict[str, Any] = {}
         self._adopt(result.fitted)
         for category, message in self._warnings(X, result, weights.sum()):
@@ -171,7 +172,7 @@ class Estimator(Model, DensityMixin, BaseEstimator):
         self.n_components_ = len(self.weights_)
         self.background_weight_ = best.stray
         self.stability_ = float(self.cluster_stability_ @ best.weights)
-        self.settled_ = self.stability_ >= _SETTLED
+        self.settled_ = self.stability_ >= SETTLED
 
     def _warnings(
         self, X: Any, result: driver.Result, rows: float

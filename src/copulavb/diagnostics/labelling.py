@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from copulavb.diagnostics.defaults import ANOMALY_RATE, REVIEW_BELOW
+from copulavb.defaults import ANOMALY_RATE, REVIEW_BELOW
 from copulavb.diagnostics.rows import (
     Column,
     Lengths,

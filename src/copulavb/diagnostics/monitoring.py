@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from copulavb.defaults import ANOMALY_RATE
 from copulavb.diagnostics.counts import beyond, blocks, observed_share, tail_cuts
-from copulavb.diagnostics.defaults import ANOMALY_RATE
 from copulavb.diagnostics.extremes import tail_event
 from copulavb.diagnostics.labelling import label_rows
 from copulavb.diagnostics.rows import Model, column_names, is_chain, model_rows, simulate, subsample

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from copulavb.diagnostics.defaults import ANOMALY_RATE
+from copulavb.defaults import ANOMALY_RATE
 from copulavb.diagnostics.rows import Model, Simulation, log_densities, simulate, twin
 
 _DRAWS = (10_000, 1_000_000)  # enough for 20 to be anomalies, within these limits
@@ -33,7 +33,7 @@ def enough_rows(model: Model, rate: float) -> Simulation:
 def calibrate(model: Model, simulation: Simulation, rate: Any) -> tuple[Any, Any]:
     """The threshold, and the share of the model's own rows that fall under it."""
     densities = log_densities(model, simulation.rows, simulation.lengths)
-    threshold, rows = np.quantile(densities, rate), getattr(model, "n_samples_fit_", None)
+    threshold, rows = np.quantile(densities, rate), model.n_samples_fit_
     ample = min(_AMPLE_ROWS * model.n_parameters_, _MOST_CELLS / model.n_features_in_)
     if not rows or rows >= ample:
         return threshold, rate

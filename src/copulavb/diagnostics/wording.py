@@ -4,11 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from copulavb.defaults import SETTLED
+
 SIDES = {"lower": "low", "upper": "high"}
 BEYOND = {"lower": "below", "upper": "above"}
 _NOTABLE_TAIL = 0.1
 _MOST_NAMED = 3
-SETTLED = 0.85  # the stability from which a cluster counts as settled
 
 
 def number(value: float, spread: float | None = None) -> str:

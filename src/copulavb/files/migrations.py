@@ -67,7 +67,13 @@ def upgraded(old: dict[str, Any]) -> dict[str, Any]:
         "estimator": "CopulaVB",
         "names": old["columns"],
         "settings": old["settings"],
-        "fit": fit | {"cluster_stability": [1.0] * count, "serial_dependence": 1.0, "metadata": {}},
+        "fit": fit
+        | {
+            "cluster_stability": [1.0] * count,
+            "serial_dependence": 1.0,
+            "metadata": {},
+            "n_samples_fit": 0,
+        },
         "columns": [_column(*each) for each in zip(old["axes"], old["cells"], strict=True)],
         "best": best,
         "predictive": distribution(queried(old["predictive"])),

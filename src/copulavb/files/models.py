@@ -37,6 +37,7 @@ _DISTRIBUTIONS = ("best", "predictive", "draws", "scoring")
 # The fitted attributes that are plain numbers, and what restores each.
 _FITTED: dict[str, Any] = {
     "n_parameters": int,
+    "n_samples_fit": float,
     "elbo": float,
     "elbo_trace": np.array,
     "elbo_by_k": lambda by_k: {int(k): float(elbo) for k, elbo in by_k.items()},

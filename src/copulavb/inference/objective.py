@@ -50,9 +50,9 @@ class Problem:
         moves = transitions_of(form, theta)
         return Mixture(form.split(theta), stationary(moves), self.stray(theta), moves)
 
-    def objective(self, form: Form, theta: np.ndarray) -> "MixtureObjective":
-        """With importance points that suit parameters near `theta`."""
-        return (ChainObjective if form.memory else MixtureObjective)(self, form, theta)
+    def objective(self, form: Form, theta: np.ndarray, more: int = 1) -> "MixtureObjective":
+        """With importance points that suit `theta`, and `more` times as many as usual."""
+        return (ChainObjective if form.memory else MixtureObjective)(self, form, theta, more)
 
 
 class Objective:
@@ -93,7 +93,7 @@ class LoneObjective(Objective):
 
 
 class MixtureObjective(Objective):
-    def __init__(self, problem: Problem, form: Form, theta: np.ndarray) -> None:
+    def __init__(self, problem: Problem, form: Form, theta: np.ndarray, more: int) -> None:
         self.problem, self.form, self.layout = problem, form, layout_of(form)
         self.rows, self._chunks = problem.rows.total, problem.rows.chunks
         # One Gaussian covers one of the K! relabellings of the clusters.
@@ -103,6 +103,7 @@ class MixtureObjective(Objective):
             [chunk.extras for chunk in self._chunks],
             workspace(self.layout.space),
         )
+        self._more = more
         self._kept: dict[int, np.ndarray] = {}
 
     @property
@@ -121,7 +122,10 @@ class MixtureObjective(Objective):
             return self._kept[chunk]
         guides = self.form.split(self._guide)
         points = np.array(
-            [guide.points(rows.cells, self.problem.rows.points, rows.shifts)[0] for guide in guides]
+            [
+                guide.points(rows.cells, self._more * self.problem.rows.points, rows.shifts)[0]
+                for guide in guides
+            ]
         )
         if points.size * len(self._chunks) < _KEPT_VALUES:
             self._kept[chunk] = points
@@ -206,8 +210,8 @@ class MixtureObjective(Objective):
 class ChainObjective(MixtureObjective):
     """The clusters' gradient is a mixture's, with each row's weights given all the other rows."""
 
-    def __init__(self, problem: Problem, form: Form, theta: np.ndarray) -> None:
-        super().__init__(problem, form, theta)
+    def __init__(self, problem: Problem, form: Form, theta: np.ndarray, more: int) -> None:
+        super().__init__(problem, form, theta, more)
         swept = slice(-self.layout.blocks[-1])
         self._free, self._shape = self._free[:, swept].copy(), self._shape[:, swept].copy()
 

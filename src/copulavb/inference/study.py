@@ -20,6 +20,7 @@ _STRAY_CAP = 0.05
 # With normal margins the model is to be a Gaussian mixture, so the background takes only rows
 # some fifteen standard deviations from every cluster.
 NORMAL_STRAY_CAP = 1e-50
+_NOTICED = 1.15  # a growth in memory that is worth another search
 _FEWEST_INDEPENDENT = 10  # rows for each column that a series counts as, at least
 
 
@@ -52,7 +53,9 @@ class Study:
         problem, rows = found.problem, found.problem.rows
         if rows.starts is None or problem.memory:
             return found, 1.0
-        memory = dispersion.memory(problem, max(found.modes, key=lambda mode: mode.log_posterior))
-        discount = np.clip(rows.total / (_FEWEST_INDEPENDENT * len(self.columns)), 1, memory)
-        fewer = replace(problem, rows=rows.weighted(rows.weights / discount))
-        return self.search(fewer, [found.winner]), memory
+        memory, most = 0.0, rows.total / (_FEWEST_INDEPENDENT * len(self.columns))
+        # False clusters absorb the memory, so more of it shows as they go.
+        while (more := dispersion.memory(problem, found.winner)) > _NOTICED * memory:
+            fewer = rows.weighted(rows.weights / max(min(more, most), 1))
+            found, memory = self.search(replace(problem, rows=fewer), [found.winner]), more
+        return found, memory

@@ -126,9 +126,8 @@ class Column:
 
 def distinct_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The places of a table's distinct rows, in their own order, and each row's among them."""
-    mixers: np.ndarray = (
-        np.random.default_rng(0).integers(2**62, size=table.shape[1]).astype(np.uint64) * 2 + 1
-    )
+    halves = np.random.default_rng(0).integers(2**62, size=table.shape[1])
+    mixers = np.array(2 * halves + 1, dtype=np.uint64)
     key = np.zeros(len(table), dtype=np.uint64)
     for values, mixer in zip(table.T, mixers, strict=True):
         bits = (values + 0.0).view(np.uint64)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from copulavb import __version__
-from copulavb.diagnostics.defaults import ANOMALY_RATE, REVIEW_BELOW
+from copulavb.defaults import ANOMALY_RATE, REVIEW_BELOW
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 DATE_ORDERS = ("day-first", "month-first", "year-first")

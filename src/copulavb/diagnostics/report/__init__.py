@@ -9,8 +9,8 @@ import jinja2
 import pandas as pd
 
 from copulavb import __version__
+from copulavb.defaults import ANOMALY_RATE, REVIEW_BELOW, SETTLED
 from copulavb.diagnostics import wording
-from copulavb.diagnostics.defaults import ANOMALY_RATE, REVIEW_BELOW
 from copulavb.diagnostics.fit import MISFIT
 from copulavb.diagnostics.plots.drawing import cluster_colour
 from copulavb.diagnostics.report.figures import Figures
@@ -75,7 +75,7 @@ def write_report(
         "noun": wording.group(model),
         "BEYOND": wording.BEYOND,
         "MISFIT": MISFIT,
-        "SETTLED": wording.SETTLED,
+        "SETTLED": SETTLED,
     }
     template = environment.get_template("new_rows.html" if new_rows else "fit.html")
     page = template.render(source=source, notes=notes, version=__version__)

@@ -18,13 +18,14 @@ from copulavb.model.vine import Edge
 
 FEWEST_ROWS = 2.5  # in a cluster
 HOPELESS = 7.5  # nats of evidence: the unit of what counts as far behind
+_MORE_POINTS = 4  # times the usual number, to compare modes by
 _PASSES = 3  # of choosing families
 _SAME_BASIN, _SAME_MODE = 0.93, 0.97  # agreement of two labellings
 _TO_GAIN = 1.5, 4.0  # nats for each column from choosing a new cluster's margins: usual, and most
 # No family is exactly right, and with enough rows the evidence splits a group to mend its shape.
 # Such parts overlap, so a cluster must gain this share of the doubt that it adds to the labels.
-# With few rows the prior already refuses such gains, so the price is halved at some rows.
-_PRICE_OF_DOUBT, _HALF_PRICE_ROWS = 0.12, 2000
+# With few rows the prior already refuses such gains, so the price rises with the rows.
+_PRICES_OF_DOUBT, _MIDDLE_PRICE_ROWS = (0.03, 0.12), 8000
 
 
 @dataclass(eq=False)
@@ -52,7 +53,7 @@ class Mode:
             FEWEST_ROWS * np.bincount(labels, minlength=fit.form.cluster_count),
         )
         doubt = float((entr(shares[:-1]).sum(axis=0) - entr(1 - shares[-1].clip(0, 1))) @ weights)
-        doubt *= _PRICE_OF_DOUBT / (1 + _HALF_PRICE_ROWS / problem.rows.total)
+        doubt *= np.average(_PRICES_OF_DOUBT, weights=[_MIDDLE_PRICE_ROWS, problem.rows.total])
         return cls(
             fit, options, shares, labels, doubt, len(sizes) == 1 or bool(sizes.min() >= FEWEST_ROWS)
         )
@@ -177,6 +178,14 @@ class Modes:
         return Start(fit.form._replace(clusters=tuple(clusters)), fit.theta, ())
 
     def add(self, new: Mode) -> Mode:
+        if self.problem.rows.cells.has_intervals and not self.hopeless(new.fit.evidence):
+            # Few importance points understate a tight dependence, which would favour more clusters.
+            fit = new.fit
+            gain = (
+                self.problem.objective(fit.form, fit.theta, _MORE_POINTS)(fit.theta, 0)[0]
+                - fit.value
+            )
+            new = replace(new, fit=replace(fit, evidence=fit.evidence + gain))
         plain, ranked = self.problem.choices.all_plain, [*self.by_count[new.count], new]
         ranked.sort(key=lambda mode: -mode.fit.evidence)
         self.by_count[new.count] = [

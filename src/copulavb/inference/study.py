@@ -20,6 +20,7 @@ _STRAY_CAP = 0.05
 # With normal margins the model is to be a Gaussian mixture, so the background takes only rows
 # some fifteen standard deviations from every cluster.
 NORMAL_STRAY_CAP = 1e-50
+_MOST_KNOWN = 3  # modes that such a search goes on from
 _NOTICED = 1.15  # a growth in memory that is worth another search
 _FEWEST_INDEPENDENT = 10  # rows for each column that a series counts as, at least
 
@@ -57,5 +58,7 @@ class Study:
         # False clusters absorb the memory, so more of it shows as they go.
         while (more := dispersion.memory(problem, found.winner)) > _NOTICED * memory:
             fewer = rows.weighted(rows.weights / max(min(more, most), 1))
-            found, memory = self.search(replace(problem, rows=fewer), [found.winner]), more
+            rivals = [mode for mode in found.modes if mode.count == found.winner.count]
+            known = list(dict.fromkeys([found.winner, *rivals]))[:_MOST_KNOWN]
+            found, memory = self.search(replace(problem, rows=fewer), known), more
         return found, memory

@@ -233,6 +233,15 @@ def test_probability_takes_any_event_and_counts_it(here, capsys):
     assert f"model     {chance:.0%} (90%" in capsys.readouterr().out
 
 
+def test_an_impossible_event_is_not_called_a_rare_one(tmp_path, capsys):
+    rain = np.random.default_rng(0).gamma(0.7, size=(200, 1))
+    CopulaVB(1).fit(pd.DataFrame(rain, columns=["rain"])).save(tmp_path / "model.json")
+    assert run("probability", tmp_path / "model.json", "--below", "rain", 0, "--per-year", 365) == 0
+    said = capsys.readouterr().out
+    assert "never" in said
+    assert "return period" not in said
+
+
 FILES = {
     "word.csv": "x,y\n1.5,2\n2.5,oops\n3.5,1\n4.5,7\n",
     "constant.csv": "x,y\n1.5,2\n1.5,3\n1.5,1\n",

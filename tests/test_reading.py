@@ -178,6 +178,13 @@ def test_every_measured_column_is_used(read, width):
     pd.testing.assert_frame_equal(table.frame(table.data), frame)
 
 
+def test_a_saved_index_and_unix_times_are_not_measurements(read):
+    rng = np.random.default_rng(0)
+    rising = rng.integers(1, 9, 30).cumsum()
+    frame = pd.DataFrame({"Unnamed: 0": rising, "t": 1.7e9 + 60.125 * rising, "x": rng.random(30)})
+    assert read(frame.to_csv(index=False)).columns == ("x",)
+
+
 def test_a_column_that_starts_with_a_long_dry_spell_is_not_constant(read):
     assert read("rain\n" + "0\n" * 3000 + "2.5\n").columns == ("rain",)
 

@@ -135,7 +135,7 @@ def unsettled(model: Any) -> str:
         rest = f"No single {noun} is much the same in all of them."
     return (
         f"The data does not settle the {noun}s: fits that are about as good label the rows "
-        f"differently (agreement {model.stability_:.2f} of 1). {rest} Probabilities, samples and "
+        f"differently (agreement {math.floor(100 * model.stability_) / 100:.2f} of 1). {rest} Probabilities, samples and "
         "anomaly flags do not depend on the labels."
     )
 

@@ -14,8 +14,9 @@ _SAMPLE = 1_000
 _DRESSED = r"([^\w#]{0,3}|[A-Z]{3} -?)\d+(,\d{3})*([.,]\d+)?(\W{0,3}|(?(3) ?| )[^\d\s]{1,6}[23]?)"
 _CALENDAR = r"year|quarter|month|week|(week)?day|hour|minute|(.* )?(date|timestamp)"
 _DATE = r"(18|19|20|21)\d\d(0[1-9]|1[0-2])(([0-2]\d|3[01])(\d\d){0,3})?"
+_SECONDS = r"1\d{9}(\.\d+)?"  # since 1970
 _CODE = r"(.* )?(u?id|code|zip|zipcode|postcode)|id .*"
-_KEY = r"(.* )?(no|nr|number|key|serial)|index|row|rownames|account|customer|subject"
+_KEY = r"(.* )?(no|nr|number|key|serial)|index|row|rownames|account|customer|subject|unnamed( \d)+"
 
 
 def choose_columns(columns: Mapping[str, pa.ChunkedArray]) -> tuple[list[str], dict[str, str]]:
@@ -42,6 +43,8 @@ def _why_unmeasured(name: str, sample: Sequence[str]) -> str | None:
     step = np.median(steps) if len(steps) >= max(4, len(sample) / 2) else 0
     if step and np.mean(abs(steps - step) < abs(step) / 20) > 0.95:
         return "counts the rows"
+    if step and (steps * step >= 0).all() and all(re.fullmatch(_SECONDS, x) for x in numbers):
+        return "IDs or timestamps"
     if not numbers or not all(map(str.isdecimal, numbers)):
         return None
 

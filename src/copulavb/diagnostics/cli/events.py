@@ -71,7 +71,8 @@ def describe(model: Any, event: Event, rows: Rows | None, arguments: Namespace) 
     """How often the event happens: by the model, in the rows, and in years."""
     chance, low, high = _chance(model, event)
     yield f"{event}:"
-    yield f"  model     {one_in(chance)} (90% interval {one_in(low)} to {one_in(high)})"
+    spread = f"{one_in(chance)} (90% interval {one_in(low)} to {one_in(high)})"
+    yield f"  model     {spread if chance else 'never: that is past the bounds of the data'}"
     if rows:
         both, among = _counts(event, None, rows)
         frequency = f"{one_in(both / among)} ({both:,.10g} of {among:,.10g})" if both else None
@@ -80,7 +81,7 @@ def describe(model: Any, event: Event, rows: Rows | None, arguments: Namespace) 
             ahead = model.forecast(rows.latest).probability(event.terms, how=event.how)
             yield f"  next row  {percent(ahead)}"
     dated = rows and rows.timeline and rows.timeline.rows_per_year
-    if rate := arguments.per_year or model.metadata_.get("rows_per_year") or dated:
+    if chance and (rate := arguments.per_year or model.metadata_.get("rows_per_year") or dated):
         length, basis = _run_length(model, event, chance, rows)
         periods = [recurrence.return_period(p, rate, length) for p in (chance, high, low)]
         days = f", or {_rounded(365.25 * periods[0])} days" if periods[0] < 0.5 else ""

@@ -27,6 +27,7 @@ from copulavb.model.column import Cells
 from copulavb.model.distribution import Distribution
 from copulavb.model.fitted import Fitted
 from copulavb.model.queries import Queries
+from copulavb.model.queries.questions import check_count
 
 _AT_CAP = 0.998  # of a family's largest tau
 _PRIOR_PULL = 0.06  # over the rows: how far the prior keeps a perfect dependence from the cap
@@ -76,7 +77,7 @@ class Model(Queries):
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """New rows, as they would be recorded, and their clusters."""
-        count, predictive = validation.check_count("n_samples", n_samples), self._fitted()
+        count, predictive = check_count("n_samples", n_samples), self._fitted()
         rows, sources, labels = predictive.sample(count, self._rng(random_state))
         # A fit with another number of clusters has no names for ours.
         counts = np.array([len(mixture.clusters) for mixture in predictive.mixtures])

@@ -12,6 +12,7 @@ from copulavb.model.chain import sequence_starts
 from copulavb.model.column import Cells
 from copulavb.model.distribution import Distribution
 from copulavb.model.fitted import Fitted
+from copulavb.model.queries.questions import check_count, check_lengths
 
 
 class Forecast(Model):
@@ -36,7 +37,7 @@ class CopulaHMM(Estimator):
 
     def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
         rows = validation.check_rows(X)
-        return self._fit(X, rows, np.ones(len(rows)), validation.check_lengths(lengths, len(rows)))
+        return self._fit(X, rows, np.ones(len(rows)), check_lengths(lengths, len(rows)))
 
     def _adopt(self, fitted: Fitted) -> None:
         super()._adopt(fitted)
@@ -44,7 +45,7 @@ class CopulaHMM(Estimator):
 
     def _series(self, X: ArrayLike, lengths: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
         rows = self._rows(X)
-        return rows, sequence_starts(validation.check_lengths(lengths, len(rows)))
+        return rows, sequence_starts(check_lengths(lengths, len(rows)))
 
     def _labels(self, rows: np.ndarray) -> np.ndarray:
         return self.predict(rows)
@@ -83,7 +84,7 @@ class CopulaHMM(Estimator):
 
     def forecast(self, X: ArrayLike, steps: int = 1, lengths: ArrayLike | None = None) -> Forecast:
         """The distribution of the row that comes `steps` after the last of X."""
-        steps, (rows, starts) = validation.check_count("steps", steps), self._series(X, lengths)
+        steps, (rows, starts) = check_count("steps", steps), self._series(X, lengths)
         last = slice(np.flatnonzero(starts)[-1], None)
         cells = Cells.read(self.predictive_.columns, rows[last])[0]
         background = self.predictive_.background.log_density(cells)

@@ -13,21 +13,11 @@ from copulavb.inference.form import Choices
 from copulavb.inference.job import Settings, Table
 from copulavb.inference.preparing import Bounds
 from copulavb.model.kernel_scale import KERNELS
+from copulavb.model.queries.questions import check_count
 
 MOST_CLUSTERS = 50
 MOST_COLUMNS = 100
 FEWEST_ROWS = 3
-
-
-def check_count(name: str, value: Any, most: int | None = None, other: str = "") -> int:
-    if (
-        not isinstance(value, Integral)
-        or isinstance(value, bool)
-        or not 1 <= int(value) <= (most or np.inf)
-    ):
-        span = f"from 1 to {most}" if most else "of at least 1"
-        raise ValueError(f"{name} must be {other}a whole number {span}, not {value!r}.")
-    return int(value)
 
 
 def _positive(name: str, value: Any, zero: bool = False) -> float:
@@ -133,15 +123,6 @@ def check_weights(weights: Any, rows: int) -> np.ndarray:
     if not weights.any():
         raise ValueError("sample_weight is zero in every row. Some weights must be above zero.")
     return weights
-
-
-def check_lengths(lengths: Any, rows: int) -> np.ndarray:
-    if lengths is None:
-        return np.array([rows])
-    lengths = np.array([check_count("Each of lengths", length) for length in np.ravel(lengths)])
-    if lengths.sum() != rows:
-        raise ValueError(f"lengths add up to {lengths.sum()}, but X has {rows} rows.")
-    return lengths
 
 
 def check_bounds(bounds: Any, X: Any, rows: np.ndarray) -> list[Bounds]:

@@ -126,7 +126,9 @@ def unsettled(model: Any) -> str:
         return ""
     noun = group(model)
     firm = [k for k, stability in enumerate(model.cluster_stability_) if stability >= SETTLED]
-    if len(firm) == len(model.cluster_stability_):
+    if len(model.cluster_stability_) == 1:
+        rest = f"Some of them have more than one {noun}."
+    elif len(firm) == len(model.cluster_stability_):
         rest = f"Each {noun} recurs, but the rows between them change sides."
     elif firm:
         subject = f"{noun}s {listed(firm)} are" if len(firm) > 1 else f"{noun} {firm[0]} is"
@@ -135,8 +137,8 @@ def unsettled(model: Any) -> str:
         rest = f"No single {noun} is much the same in all of them."
     return (
         f"The data does not settle the {noun}s: fits that are about as good label the rows "
-        f"differently (agreement {math.floor(100 * model.stability_) / 100:.2f} of 1). {rest} Probabilities, samples and "
-        "anomaly flags do not depend on the labels."
+        f"differently (agreement {math.floor(100 * model.stability_) / 100:.2f} of 1). {rest} "
+        "Probabilities, samples and anomaly flags do not depend on the labels."
     )
 
 

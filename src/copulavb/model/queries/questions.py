@@ -128,7 +128,8 @@ class Reader:
             if (low > high).any():
                 raise ValueError(
                     f"What is given cannot happen: {self.label(column)} takes no value strictly "
-                    f"inside {stated!r}. To give a value itself, write it without a range."
+                    f"inside {stated!r}. To give a value itself, write it without a range. "
+                    "If the column can pass the values seen, fit with `bounds` that say so."
                 )
             return [low, high]
         values = _given_values(f"The given value of {self.label(column)}", stated)

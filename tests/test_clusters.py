@@ -140,3 +140,11 @@ def test_a_sorted_table_has_the_clusters_and_intervals_of_a_shuffled_one(by, col
     assert_same_clusters(ordered.predict(data), shuffled.predict(data), 1)
     ends = ["tau_low", "tau_high"]
     np.testing.assert_allclose(ordered.dependence()[ends], shuffled.dependence()[ends], atol=0.01)
+
+
+def test_refining_the_posterior_empties_no_given_cluster():
+    # Article 1's two clusters hardly differ here, so a small step could merge them.
+    for seed in range(12):
+        rows = np.random.default_rng(seed).normal(size=(1000, 2))
+        model = CopulaVB(2, marginals="pooled", copulas="gaussian", random_state=seed)
+        assert set(model.fit_predict(rows)) == {0, 1}

@@ -20,8 +20,6 @@ from copulavb.model.labeller import Labeller
 from copulavb.model.mixture import Mixture
 from copulavb.numerics.layout import STRAY_LOGIT
 
-_FEW_ROWS = 100  # that a cluster could lose as the posterior's mean moves
-
 
 class Outcome:
     """Densities come from the `full` search; clusters and intervals from the `discounted` one.
@@ -53,7 +51,7 @@ class Outcome:
             keep = mode.forced or len(occupying.thin(moved))
             mode = occupying.as_it_is(problem, mode.fit) if keep else moved
         refined = refine(problem, mode.fit, settings.max_iter, settings.tol, not mode.forced)
-        if mode.count > 1 and np.bincount(mode.labels).min() < _FEW_ROWS and not mode.forced:
+        if mode.count > 1 and len(refined.trace) > 1 and not mode.forced:  # it may have emptied one
             q = refined.gaussian
             shares = problem.objective(q.form, q.mean).shares(q.mean)
             if len(occupying.thin(Mode.at(problem, mode.fit, {}, shares))):

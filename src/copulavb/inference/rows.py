@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from copulavb.model.cluster import GOLDEN
 from copulavb.model.column import Cells
 from copulavb.numerics.sweeps import OFFSETS, WEIGHT
 
 _CHUNK_ROWS = 8192
 _POINTS, _FEW = 4, 0.05
 _RUNS = 8  # that a sample of a series is made of
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Rows:
     @cached_property
     def shifts(self) -> np.ndarray:
         """Evenly spread numbers that make each row's importance points its own."""
-        return np.arange(len(self)) * _GOLDEN % 1 * 1000
+        return np.arange(len(self)) * GOLDEN % 1 * 1000
 
     @cached_property
     def points(self) -> int:
@@ -77,5 +77,10 @@ class Rows:
 def draw(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """`count` places, each about as often as its weight says, and no more often than need be."""
     order = rng.permutation(len(weights))
-    totals = weights[order].cumsum()
-    return order[totals.searchsorted((np.arange(count) + 0.5) / count * totals[-1])]
+    return order[stratified(weights[order], count)]
+
+
+def stratified(weights: np.ndarray, count: int, offset: float = 0.5) -> np.ndarray:
+    """`count` indices, in proportion to the weights as nearly as whole numbers allow."""
+    totals = weights.cumsum()
+    return totals.searchsorted((np.arange(count) + offset) / count * totals[-1])

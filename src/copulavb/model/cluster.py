@@ -29,6 +29,7 @@ from copulavb.numerics.points import fill_points
 from copulavb.numerics.sweeps import sweep, sweep_space, workspace
 
 POINTS = 64  # that a row with broad cells is averaged over
+GOLDEN = (5**0.5 - 1) / 2  # its multiples spread the points' shifts evenly
 NO_POINTS, NOTHING = np.empty((0,) * 5), np.empty((0, 0))
 _NO_PLACES = np.empty((2, 0), dtype=np.int64)
 _MOST_VALUES = 4_000_000  # of points, in memory at once

@@ -1,16 +1,16 @@
 """The distribution of recorded rows: equally likely mixtures, seen through the columns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from copulavb.model.cluster import POINTS, Cluster
+from copulavb.model.cluster import GOLDEN, POINTS, Cluster
 from copulavb.model.column import Cells, Column
 from copulavb.model.mixture import Mixture, log_sum
 
-_FEWEST_POINTS, _GOLDEN = 16, (5**0.5 - 1) / 2
+_FEWEST_POINTS = 16
 _STEP = 32_768  # rows that are worked on at once
 
 
@@ -32,10 +32,6 @@ class Distribution:
         stray = sum(mixture.stray for mixture in self.mixtures)
         return (*clusters, self.background), np.concatenate([*weights, [stray]]) / len(weights)
 
-    def each(self) -> list["Distribution"]:
-        """A distribution for each of the mixtures alone."""
-        return [replace(self, mixtures=(mixture,)) for mixture in self.mixtures]
-
     def log_density(self, X: np.ndarray, starts: np.ndarray | None = None) -> np.ndarray:
         """In the data's units. With the `starts` of sequences, each row's is given earlier rows."""
         if starts is None and len(X) > _STEP:
@@ -48,7 +44,7 @@ class Distribution:
         # The mixtures' errors average out, so each needs few importance points of its own.
         points = max(POINTS * 2 >> len(self.mixtures).bit_length(), _FEWEST_POINTS)
         for number, mixture in enumerate(self.mixtures):
-            log_densities = mixture.log_densities(cells, points, number * _GOLDEN)
+            log_densities = mixture.log_densities(cells, points, number * GOLDEN)
             terms.append(mixture.log_density(log_densities, background, starts))
         return log_sum(np.array(terms))[places] - np.log(len(terms)) + log_factor
 

@@ -1,5 +1,6 @@
 """The posterior over modes, families and parameters, as equally likely members and draws."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from math import lgamma
@@ -15,6 +16,7 @@ from copulavb.inference.optimiser import ascend
 from copulavb.inference.posterior.gaussian import Gaussian
 from copulavb.inference.posterior.variational import balanced, refine
 from copulavb.inference.priors import CONCENTRATION, STRAYS_EXPECTED
+from copulavb.inference.rows import stratified
 from copulavb.inference.search.modes import Mode
 from copulavb.inference.search.selection import Selection, varied
 from copulavb.model.mixture import Mixture
@@ -49,7 +51,7 @@ def members(
 ) -> list[Member]:
     """`known` has the modes whose Gaussians are already refined."""
     chances = plausibility(modes, np.array([_as_density(mode) for mode in modes]))
-    picks, found = np.bincount(_stratified(chances, SIZE), minlength=len(modes)), []
+    picks, found = np.bincount(stratified(chances, SIZE), minlength=len(modes)), []
     for mode, count in zip(modes, picks.tolist(), strict=True):
         if not count:
             continue
@@ -83,12 +85,6 @@ def _as_density(mode: Mode) -> float:
     return mode.log_posterior + max(lgamma(count) - usual, 0.0)
 
 
-def _stratified(weights: np.ndarray, count: int, offset: float = 0.5) -> np.ndarray:
-    """`count` indices, in proportion to the weights as nearly as whole numbers allow."""
-    totals = weights.cumsum()
-    return totals.searchsorted((np.arange(count) + offset) / count * totals[-1])
-
-
 def _variants(
     mode: Mode, form: Form, theta: np.ndarray, count: int, rng: np.random.Generator
 ) -> list[tuple[Form, np.ndarray]]:
@@ -97,7 +93,7 @@ def _variants(
     for (k, columns, part), options in mode.options.items():
         if len(options) > 1:
             odds = np.exp([-option.behind for option in options])
-            picks = _stratified(odds, count, rng.random())
+            picks = stratified(odds, count, rng.random())
             for variant, pick in zip(rng.permutation(count), picks, strict=True):
                 if pick:
                     variants[variant][k] = varied(
@@ -157,12 +153,10 @@ def tau_intervals(
     reference: Mode, found: Sequence[Member], weights: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """For each cluster and pair of columns, the ends of a 90% interval."""
-    columns, times = len(reference.fit.form.clusters[0].margins), dict[Member, int]()
-    for member in found:
-        times[member] = times.get(member, 0) + 1
+    columns = len(reference.fit.form.clusters[0].margins)
     rhos: list[list[np.ndarray]] = [[] for _ in range(reference.count)]
     pairs = max(_TAU_DRAWS // 2 * 10 // max(columns, 10), 2)
-    for (mode, q), count in times.items():
+    for (mode, q), count in Counter(found).items():
         standard = rng.standard_normal((count * pairs, q.size))
         thetas, bounds = q.points(np.vstack([standard, -standard])), q.form.bounds
         for own, k in zip(rhos, matching(reference, mode, weights), strict=True):

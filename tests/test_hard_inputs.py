@@ -20,18 +20,6 @@ from copulavb import CopulaVB
 X, LABELS = clear_sample()
 
 
-@pytest.fixture(scope="module")
-def model():
-    fitted = fit_soundly(X)
-    assert_same_clusters(fitted.predict(X), LABELS)
-    return fitted
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 @pytest.mark.parametrize(
     ("factors", "shift"),
     [((1e-9, 1e9), 0), ((1e-9, 1e-9), 0), ((1, 1), 1e6), ((1e-150, 1e150), 0), ((1e200, 1e200), 0)],

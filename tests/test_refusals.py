@@ -4,26 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import (
-    assert_same_clusters,
     clear_sample,
-    fit_soundly,
 )
 
 from copulavb import CopulaVB
 
 X, LABELS = clear_sample()
-
-
-@pytest.fixture(scope="module")
-def model():
-    fitted = fit_soundly(X)
-    assert_same_clusters(fitted.predict(X), LABELS)
-    return fitted
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
 
 
 TABLE = pd.DataFrame(X, columns=["wind", "power"])

@@ -5,10 +5,8 @@ import pandas as pd
 import pytest
 from samples import (
     ARTICLE_2,
-    assert_same_clusters,
     clear_sample,
     every_model,
-    fit_soundly,
     groups,
 )
 
@@ -16,18 +14,6 @@ from copulavb import CopulaVB
 from copulavb.benchmark.data.recorded import with_gaps
 
 X, LABELS = clear_sample()
-
-
-@pytest.fixture(scope="module")
-def model():
-    fitted = fit_soundly(X)
-    assert_same_clusters(fitted.predict(X), LABELS)
-    return fitted
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2, -1])

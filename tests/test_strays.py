@@ -15,18 +15,6 @@ from copulavb import CopulaVB
 X, LABELS = clear_sample()
 
 
-@pytest.fixture(scope="module")
-def model():
-    fitted = fit_soundly(X)
-    assert_same_clusters(fitted.predict(X), LABELS)
-    return fitted
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 STRAYS = {
     "a million sd": [[5e6, 3]],
     "both columns": [[-5e6, 5e6]],

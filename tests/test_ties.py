@@ -16,18 +16,6 @@ from copulavb import CopulaVB
 X, LABELS = clear_sample()
 
 
-@pytest.fixture(scope="module")
-def model():
-    fitted = fit_soundly(X)
-    assert_same_clusters(fitted.predict(X), LABELS)
-    return fitted
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 @every_model
 @pytest.mark.parametrize("dry_share", [0.6, 0.95])
 def test_no_cluster_collapses_on_exact_zeros(rng, dry_share, settings):

@@ -50,9 +50,9 @@ def test_a_conditional_is_the_integral_of_the_density_and_inverts(copula, depend
         np.testing.assert_allclose(special.ndtr(score), cdf, atol=2e-5)
         np.testing.assert_allclose(stats.norm.pdf(score) * slope, density, atol=1e-4)
         inner = np.abs(score) < 6
-        np.testing.assert_allclose(
-            pair.inverse(side, score[inner], other[inner]), z[inner], 0, 1e-5
-        )
+        if side == 1:  # the column that is drawn second
+            drawn = cluster.vine.draw(np.array([other, score])[:, inner])
+            np.testing.assert_allclose(drawn[1], z[inner], 0, 1e-5)
 
 
 @every_copula

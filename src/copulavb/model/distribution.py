@@ -1,11 +1,13 @@
 """The distribution of recorded rows: equally likely mixtures, seen through the columns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from copulavb.model.chain import Passage
 from copulavb.model.cluster import GOLDEN, POINTS, Cluster
 from copulavb.model.column import Cells, Column
 from copulavb.model.mixture import Mixture, log_sum
@@ -16,6 +18,22 @@ _STEP = 32_768  # rows that are worked on at once
 
 def slices(rows: int) -> Iterator[slice]:
     return (slice(start, start + _STEP) for start in range(0, rows, _STEP))
+
+
+class Kinds:
+    """Rows of points, set apart from rows with intervals, which cost a hundred times as much."""
+
+    def __init__(self, cells: Cells) -> None:
+        self._parts, self._places = [cells], None
+        if cells.has_intervals and (exact := np.equal(*cells.values).all(axis=0)).any():
+            groups = [rows for kind in (exact, ~exact) if len(rows := np.flatnonzero(kind))]
+            self._parts = [Cells.between(*cells.take(rows).values) for rows in groups]
+            self._places = np.concatenate(groups).argsort(kind="stable")
+
+    def ask(self, question: Callable[..., np.ndarray], *arguments: Any) -> np.ndarray:
+        """`question(cells, *arguments)`, whose last axis is the rows."""
+        answers = [question(part, *arguments) for part in self._parts]
+        return answers[0] if self._places is None else np.hstack(answers).take(self._places, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +58,21 @@ class Distribution:
         cells, places = (
             cells.distinct() if cells.has_intervals and starts is None else (cells, slice(None))
         )
-        background, terms = self.background.log_density(cells), []
+        kinds = Kinds(cells)
+        background, terms = kinds.ask(self.background.log_density), []
         # The mixtures' errors average out, so each needs few importance points of its own.
         points = max(POINTS * 2 >> len(self.mixtures).bit_length(), _FEWEST_POINTS)
         for number, mixture in enumerate(self.mixtures):
-            log_densities = mixture.log_densities(cells, points, number * GOLDEN)
+            log_densities = kinds.ask(mixture.log_densities, points, number * GOLDEN)
             terms.append(mixture.log_density(log_densities, background, starts))
         return log_sum(np.array(terms))[places] - np.log(len(terms)) + log_factor
+
+    def passages(self, cells: Cells, starts: np.ndarray) -> Iterator[Passage]:
+        """Each mixture's pass over a series."""
+        kinds = Kinds(cells)
+        background = kinds.ask(self.background.log_density)
+        for mixture in self.mixtures:
+            yield mixture._passage(kinds.ask(mixture.log_densities), background, starts)
 
     def record(self, y: np.ndarray) -> np.ndarray:
         """Rows as they are recorded, from working values with a row for each column."""

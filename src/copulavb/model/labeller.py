@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from copulavb.model.column import Cells, Column
-from copulavb.model.distribution import Distribution, slices
+from copulavb.model.distribution import Distribution, Kinds, slices
 
 _WILD = 4.5  # a normal score that one cell in 150,000 passes
 
@@ -48,17 +48,15 @@ class Labeller:
         """Each independent row's probabilities over the clusters."""
         shares = np.zeros((len(self.voters.mixtures[0].clusters), len(X)))
         for part in slices(len(X)):
-            cells = self._cells(X[part])
+            kinds = Kinds(self._cells(X[part]))
             for vote, voter in zip(self.votes, self.voters.mixtures, strict=True):
-                shares[:, part] += vote * voter.memberships(cells)
+                shares[:, part] += vote * kinds.ask(voter.memberships)
         return shares.T
 
     def regimes(self, X: np.ndarray, starts: np.ndarray, hindsight: bool) -> np.ndarray:
         """Each row's probabilities over the regimes: from earlier rows, or from later ones too."""
-        cells = self._cells(X)
-        background = self.voters.background.log_density(cells)
+        passages = self.voters.passages(self._cells(X), starts)
         shares = np.zeros((len(self.voters.mixtures[0].clusters), len(X)))
-        for vote, voter in zip(self.votes, self.voters.mixtures, strict=True):
-            passage = voter.passage(cells, background, starts)
+        for vote, passage in zip(self.votes, passages, strict=True):
             shares += vote * (passage.smoothed if hindsight else passage.filtered)
         return shares.T

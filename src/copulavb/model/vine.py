@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from copulavb.families.copulas import COPULAS, CopulaFamily
-from copulavb.numerics.inverting import invert
-from copulavb.numerics.layout import BLOCK, LARGEST_SCORE, LINE_WIDTH
+from copulavb.model import stepping
+from copulavb.numerics.layout import BLOCK, LINE_WIDTH
 from copulavb.numerics.links import rotation_signs
 from copulavb.numerics.sweeps import workspace
 from copulavb.numerics.vine import VINE_SPACE, fill_pair
@@ -78,19 +78,6 @@ class PairCopula:
         fill_pair(self.family.conditional(), np.array(self.parameters), signs, rows, work)
         return signs[0] * rows[0], rows[1]
 
-    def inverse(self, side: int, score: np.ndarray, given: np.ndarray) -> np.ndarray:
-        """The z at which `conditional` has this score."""
-        rho, limit = np.sin(np.pi / 2 * self.tau), np.full(len(score), LARGEST_SCORE)
-        start = np.clip(rho * given + np.sqrt(1 - rho * rho) * score, -limit, limit)
-        return invert(
-            lambda z, rows: self.conditional(side, z, given[rows]),
-            score,
-            start,
-            -limit,
-            limit,
-            1e-8,
-        )
-
 
 @lru_cache(maxsize=4096)
 def inputs(columns: int, edges: tuple[Edge, ...]) -> tuple[tuple[int, int], ...]:
@@ -126,7 +113,6 @@ def edge_lines(columns: int, edges: tuple[Edge, ...]) -> np.ndarray:
     return np.array(lines, dtype=np.int64).reshape(-1, LINE_WIDTH)
 
 
-@lru_cache(maxsize=256)
 def _chains(columns: int, edges: tuple[Edge, ...]) -> list[tuple[int, list[tuple[int, int]]]]:
     """An order in which to draw the columns, each with its edges and sides, the lowest first.
 
@@ -162,6 +148,59 @@ def _chains(columns: int, edges: tuple[Edge, ...]) -> list[tuple[int, list[tuple
     return order[::-1]
 
 
+class Route(NamedTuple):
+    order: np.ndarray  # of all the columns; those past the last step need no visit
+    steps: np.ndarray
+    links: np.ndarray
+    drawn: np.ndarray  # the columns in which particles have a position
+
+
+@lru_cache(maxsize=4096)
+def route(
+    edges: tuple[Edge, ...],
+    ranking: tuple[int, ...],
+    visited: tuple[bool, ...],
+    wide: tuple[bool, ...],
+    draw_all: bool,
+) -> Route:
+    """The order nearest to `ranking` that the vine allows, as the compiled walk reads it."""
+    columns = len(ranking)
+    rank = dict(zip(ranking, range(columns), strict=True))
+    renamed = tuple(
+        edge._replace(
+            first=rank.get(edge.first, edge.first), second=rank.get(edge.second, edge.second)
+        )
+        for edge in edges
+    )
+    chains = [(ranking[j], chain) for j, chain in _chains(columns, renamed)]
+    order = [column for column, _ in chains]
+    while chains and not visited[chains[-1][0]]:
+        chains.pop()
+
+    slots = inputs(columns, edges)
+    read = {slots[e][1 - side] for _, chain in chains for e, side in chain}
+    steps = []
+    links: list[tuple[int, ...]] = []
+    drawn: list[int] = []
+    for column, chain in chains:
+        written = {column} | {columns + 2 * e + side for e, _ in chain for side in range(2)}
+        draws = wide[column] and (draw_all or bool(written & read))
+        steps.append((column, len(links), len(links) + len(chain), len(drawn) if draws else -1))
+        drawn += [column] * draws
+        for e, side in chain:
+            own, other = columns + 2 * e + side, columns + 2 * e + 1 - side
+            family = COPULAS[edges[e].family]
+            address = stepping.LINEAR if family.name == "gaussian" else family.conditional()
+            head = (address, e, edges[e].reflected, side)
+            links.append((*head, slots[e][1 - side], own, other if other in read else -1))
+    return Route(
+        np.array(order),
+        np.array(steps, dtype=np.int64).reshape(-1, stepping.DRAWN + 1),
+        np.array(links, dtype=np.int64).reshape(-1, stepping.OTHER + 1),
+        np.array(drawn, dtype=np.int64),
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Vine:
     """Arrays of scores have a row for each column."""
@@ -175,25 +214,20 @@ class Vine:
         pairs = zip(self.edges, self.parameters, strict=True)
         return tuple(PairCopula(COPULAS[edge.family], edge.reflected, own) for edge, own in pairs)
 
-    @property
-    def chains(self) -> list[tuple[int, list[tuple[int, int]]]]:
-        """The columns in the order in which `draw` takes them, each with its edges and sides."""
-        return _chains(self.columns, self.edges)
+    @cached_property
+    def edge_table(self) -> np.ndarray:
+        """The edges as `stepping` reads them."""
+        return np.column_stack([self.parameters, _rhos(self.edges, self.parameters[:, 0])])
+
+    def workspace(self) -> np.ndarray:
+        return workspace(stepping.walk_space(self.columns + 2 * len(self.edges)))
 
     def draw(self, innovations: np.ndarray) -> np.ndarray:
         """The scores that independent standard normal ones become: the inverse Rosenblatt map."""
-        slots, scores = inputs(self.columns, self.edges), dict[int, np.ndarray]()
-        needed = {slot for pair in slots for slot in pair}
-        for column, chain in self.chains:
-            score = innovations[column]
-            for e, side in chain[::-1]:
-                copula, given = self.copulas[e], scores[slots[e][1 - side]]
-                scores[self.columns + 2 * e + side] = score
-                score = copula.inverse(side, score, given)
-                if (other := self.columns + 2 * e + 1 - side) in needed:
-                    scores[other] = copula.conditional(1 - side, given, score)[0]
-            scores[column] = score
-        return np.array([scores[column] for column in range(self.columns)])
+        every, scores = (True,) * self.columns, np.array(innovations, dtype=float, order="C")
+        own = route(self.edges, tuple(range(self.columns)), every, every, True)
+        stepping.draw(own.steps, own.links, self.edge_table, scores, self.workspace())
+        return scores
 
     @cached_property
     def precision(self) -> np.ndarray:
@@ -206,9 +240,13 @@ class Vine:
         return correlations(self.columns, self.edges, self.parameters[None, :, 0])[0]
 
 
-def _precisions(columns: int, edges: tuple[Edge, ...], dependences: np.ndarray) -> np.ndarray:
+def _rhos(edges: tuple[Edge, ...], dependences: np.ndarray) -> np.ndarray:
     caps = np.array([COPULAS[edge.family].tau_cap for edge in edges])
-    rhos = np.sin(np.pi / 2 * caps * np.tanh(dependences)).T[..., None]
+    return np.sin(np.pi / 2 * caps * np.tanh(dependences))
+
+
+def _precisions(columns: int, edges: tuple[Edge, ...], dependences: np.ndarray) -> np.ndarray:
+    rhos = _rhos(edges, dependences).T[..., None]
     stretches = 1 / np.sqrt(1 - rhos * rhos)
     forms = np.empty((columns + 2 * len(edges), len(dependences), columns))  # linear in the scores
     forms[:columns] = np.eye(columns)[:, None]

@@ -4,9 +4,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from copulavb.model.cluster import Cluster
-from copulavb.model.column import Cells
 from copulavb.model.distribution import Distribution
-from copulavb.model.queries.walk import Walk, log_normal, nodes, widened
+from copulavb.model.queries.walk import log_normal, nodes, widened
 
 _PARTICLES = 2**16  # for a cluster, shared among the mixtures
 _FEWEST_PARTICLES = 2**10
@@ -23,12 +22,10 @@ def _simulate(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Losses and their weights, spread most finely and widely along the way that losses grow."""
     width = len(holdings)
-    walk = Walk(cluster, Cells.read(distribution.columns, np.full((1, width), np.nan))[0], True)
 
     def losses(innovations: np.ndarray) -> np.ndarray:
-        scores = walk.run(np.zeros(1, dtype=np.intp), innovations.shape[1], innovations)[1]
         total = np.zeros(innovations.shape[1])
-        for j, z in zip(walk.route.drawn, scores, strict=True):
+        for j, z in enumerate(cluster.vine.draw(innovations)):
             if holdings[j]:
                 recorded = distribution.columns[j].record(cluster.values(j, z))
                 total -= holdings[j] * recorded.clip(-_LARGEST, _LARGEST)

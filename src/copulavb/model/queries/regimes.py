@@ -24,9 +24,9 @@ def row_weights(
         fixed = distribution.components[1]
         return np.broadcast_to(fixed[:, None], (len(fixed), len(cells)))
     starts = sequence_starts(check_lengths(lengths, len(cells)))
-    background, weights = distribution.background.log_density(cells), []
-    for mixture in mixtures:
-        states = view(mixture.passage(cells, background, starts))
+    weights = []
+    for mixture, passage in zip(mixtures, distribution.passages(cells, starts), strict=True):
+        states = view(passage)
         weights.append((1 - mixture.stray) * states / states.sum(axis=0))
     stray = np.full(len(cells), sum(mixture.stray for mixture in mixtures))
     return np.vstack([*weights, stray]) / len(mixtures)

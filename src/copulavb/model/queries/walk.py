@@ -1,19 +1,16 @@
 """Weighted particles inside rows of cells, for one cluster."""
 
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr, logit, ndtri
 from scipy.stats import qmc
 
-from copulavb.families.copulas import COPULAS
+from copulavb.model import stepping
 from copulavb.model.cluster import Cluster
 from copulavb.model.column import Cells
-from copulavb.model.queries import stepping
-from copulavb.model.vine import Edge, Vine, inputs
+from copulavb.model.vine import route
 from copulavb.numerics.elementary import LOG_2PI
-from copulavb.numerics.sweeps import workspace
 
 MOST_VALUES = 2_000_000  # in any one array
 _ROWS_THAT_ORDER = 32
@@ -57,80 +54,26 @@ def log_normal(z: np.ndarray) -> np.ndarray:
     return -0.5 * (z * z + LOG_2PI)
 
 
-class Route(NamedTuple):
-    order: np.ndarray  # of all the columns; those past the last step need no visit
-    steps: np.ndarray
-    links: np.ndarray
-    drawn: np.ndarray  # the columns in which particles have a position
-
-
-@lru_cache(maxsize=4096)
-def _route(
-    edges: tuple[Edge, ...],
-    ranking: tuple[int, ...],
-    visited: tuple[bool, ...],
-    wide: tuple[bool, ...],
-    draw_all: bool,
-) -> Route:
-    """The order nearest to `ranking` that the vine allows, as the compiled walk reads it."""
-    columns = len(ranking)
-    rank = dict(zip(ranking, range(columns), strict=True))
-    renamed = tuple(
-        edge._replace(
-            first=rank.get(edge.first, edge.first), second=rank.get(edge.second, edge.second)
-        )
-        for edge in edges
-    )
-    chains = [(ranking[j], chain) for j, chain in Vine(columns, renamed, np.empty(0)).chains]
-    order = [column for column, _ in chains]
-    while chains and not visited[chains[-1][0]]:
-        chains.pop()
-
-    slots = inputs(columns, edges)
-    read = {slots[e][1 - side] for _, chain in chains for e, side in chain}
-    steps = []
-    links: list[tuple[int, ...]] = []
-    drawn: list[int] = []
-    for column, chain in chains:
-        written = {column} | {columns + 2 * e + side for e, _ in chain for side in range(2)}
-        draws = wide[column] and (draw_all or bool(written & read))
-        steps.append((column, len(links), len(links) + len(chain), len(drawn) if draws else -1))
-        drawn += [column] * draws
-        for e, side in chain:
-            own, other = columns + 2 * e + side, columns + 2 * e + 1 - side
-            head = (COPULAS[edges[e].family].conditional(), e, edges[e].reflected, side)
-            links.append((*head, slots[e][1 - side], own, other if other in read else -1))
-    return Route(
-        np.array(order),
-        np.array(steps, dtype=np.int64).reshape(-1, stepping.DRAWN + 1),
-        np.array(links, dtype=np.int64).reshape(-1, stepping.OTHER + 1),
-        np.array(drawn, dtype=np.int64),
-    )
-
-
 def _scores(cluster: Cluster, cells: Cells) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The normal scores of the cells' ends, which are broad, and each row's log-density in points.
 
     A slender interval becomes a point, with its mass for a density.
     """
     ends, points = cells.values[[0, -1]], cells.values[0] == cells.values[-1]
-    broad, log_margins = ~points, np.zeros(len(cells))
-    for j in np.flatnonzero(~cells.missing.all(axis=1)).tolist():
-        own, (low, high), stretch = points[j], ends[:, j], np.ones(len(cells))
-        if not np.isinf(low).all():
-            low[:], stretch = cluster.scores(j, low)
-        if not (own | np.isinf(high)).all():
-            high[:] = cluster.scores(j, high)[0]
-        if (bounded := broad[j] & np.isfinite(high - low)).any():
-            width = np.where(bounded, high - low, np.inf)
-            deviations = width * np.sqrt(cluster.vine.precision[j, j])
-            slender, broad[j] = deviations < _SLENDER, broad[j] & (deviations > _BROAD)
-            low[slender] += width[slender] / 2
-            own, stretch = own | slender, np.where(slender, width, stretch)
-        if own.any():
-            high[own] = low[own]
-            log_margins += np.where(own, log_normal(low) + np.log(np.maximum(stretch, 1e-300)), 0)
-    return ends, broad, log_margins
+    (low, high), broad, stretch = ends, ~points, np.ones(points.shape)
+    for j in np.flatnonzero(np.isfinite(low).any(axis=1)).tolist():
+        low[j], stretch[j] = cluster.scores(j, low[j])
+    for j in np.flatnonzero((broad & np.isfinite(high)).any(axis=1)).tolist():
+        high[j] = cluster.scores(j, high[j])[0]
+    if (bounded := broad & np.isfinite(high - low)).any():
+        width = np.where(bounded, high - low, np.inf)
+        deviations = width * np.sqrt(cluster.vine.precision.diagonal())[:, None]
+        slender, broad = deviations < _SLENDER, broad & (deviations > _BROAD)
+        low[slender] += width[slender] / 2
+        points, stretch = points | slender, np.where(slender, width, stretch)
+    np.copyto(high, low, where=points)
+    log_margins = log_normal(low) + np.log(np.maximum(stretch, 1e-300))
+    return ends, broad, log_margins.sum(axis=0, where=points)
 
 
 class Walk:
@@ -142,13 +85,14 @@ class Walk:
     def __init__(self, cluster: Cluster, cells: Cells, draw_all: bool = False) -> None:
         self.cluster = cluster
         ends, self._broad, self._log_margins = _scores(cluster, cells)
-        free, wide = cells.missing.all(axis=1), (ends[0] != ends[1]).any(axis=1)
+        missing, wide = cells.missing, (ends[0] != ends[1]).any(axis=1)
+        free = missing.all(axis=1)
         self.has_readings = not self._broad.all()
         low, high = ends[:, :, :: -(-len(cells) // _ROWS_THAT_ORDER)]
         log_masses = log_ndtr(np.minimum(high, -low)) + np.log((high - low).clip(1e-300, 1))
         looseness = np.where(wide, log_masses.mean(axis=1), -np.inf)
-        ranking = np.lexsort((looseness, free, cells.missing.any(axis=1)))
-        self.route = _route(
+        ranking = np.lexsort((looseness, free, missing.any(axis=1)))
+        self.route = route(
             cluster.form.edges,
             tuple(ranking.tolist()),
             tuple(np.logical_or(~free, draw_all).tolist()),
@@ -166,17 +110,14 @@ class Walk:
         return len(self.route.drawn)
 
     @cached_property
-    def _root(self) -> np.ndarray:
-        """The triangular map from scores to innovations, in the vine's Gaussian likeness."""
+    def _likeness(self) -> tuple[np.ndarray, np.ndarray]:
+        """In the vine's Gaussian likeness: the triangular map from scores to innovations, and for
+        each step, its row of the quadratic form that the later steps make."""
         back, size = self.route.order[::-1], len(self.route.steps)
         precision = self.cluster.vine.precision[np.ix_(back, back)]
         factor = np.linalg.cholesky(precision + 1e-10 * np.diag(np.diag(precision)))
-        return np.ascontiguousarray(factor.T[::-1, ::-1][:size, :size])
-
-    @cached_property
-    def _rhos(self) -> np.ndarray:
-        taus = [copula.tau for copula in self.cluster.vine.copulas] if self.dimensions else []
-        return np.sin(np.pi / 2 * np.array(taus))
+        root = np.ascontiguousarray(factor.T[::-1, ::-1][:size, :size])
+        return root, (root - np.diag(np.diag(root))).T @ root
 
     def run(
         self, rows: np.ndarray, counts: np.ndarray | int, positions: np.ndarray
@@ -189,20 +130,22 @@ class Walk:
         ends, size = np.ascontiguousarray(self._ends[:, :, rows]), len(self.route.steps)
         guides = _NO_GUIDES
         if self._guided:
-            guides = np.empty((len(rows), size, 2, size + 1))
-            stepping.fill_guides(self._root, ends, np.empty((size, size + 1)), guides)
+            guides, form = (
+                np.empty((len(rows), self.dimensions, 2, size + 1)),
+                np.empty((size + 2, size)),
+            )
+            stepping.fill_guides(self.route.steps, *self._likeness, ends, form, guides)
         owners, scores = np.arange(len(rows)).repeat(counts), np.array(positions, order="C")
         log_weights, vine = np.empty(len(owners)), self.cluster.vine
         stepping.walk(
             self.route.steps,
             self.route.links,
-            np.array(vine.parameters, order="C"),
-            self._rhos,
+            vine.edge_table,
             ends,
             guides,
             owners,
             scores,
-            workspace(stepping.walk_space(vine.columns + 2 * len(vine.edges))),
+            vine.workspace(),
             log_weights,
         )
         return log_weights + self._log_margins[rows].repeat(counts), scores

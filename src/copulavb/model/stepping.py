@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from copulavb.numerics.cells import interval_share, oriented
-from copulavb.numerics.compiling import Pointer, at, compiled, subroutine
+from copulavb.numerics.compiling import Pointer, at, compiled, inlined, subroutine
 from copulavb.numerics.elementary import (
     clip,
     log,
@@ -28,6 +28,10 @@ COLUMN, FIRST, LAST, DRAWN = range(4)
 # A link is an edge, seen from the column that comes later. It reads the slot GIVEN, and writes
 # the column's conditional score to OWN and, unless that is -1, the other side's to OTHER.
 ADDRESS, EDGE, REFLECTED, SIDE, GIVEN, OWN, OTHER = range(7)
+# The address of a Gaussian link. Most are, and being linear they need no kernel and no search.
+LINEAR = 0
+# An edge has its parameters, and then the correlation of the Gaussian copula with its tau.
+_RHO, _EDGE_SPACE = EDGE_WIDTH, EDGE_WIDTH + 1
 
 (
     _LOW,
@@ -41,6 +45,7 @@ ADDRESS, EDGE, REFLECTED, SIDE, GIVEN, OWN, OTHER = range(7)
     _PULL,
     _SCORE,
     _TARGET,
+    _REACHED,
     _UNDER,
     _OVER,
     _MISS,
@@ -48,7 +53,7 @@ ADDRESS, EDGE, REFLECTED, SIDE, GIVEN, OWN, OTHER = range(7)
     _SHARE,
     _WEIGHT,
     _SLOTS,
-) = (VINE_SPACE + BLOCK * row for row in range(18))
+) = (VINE_SPACE + BLOCK * row for row in range(19))
 _ENDLESS = 25.0  # how far an infinite end lies beyond the other one
 _LAST_MISS = 1e-4  # one more Newton step squares it
 _MOST_STEPS = 30
@@ -58,23 +63,54 @@ def walk_space(slots: int) -> int:
     return _SLOTS + slots * BLOCK
 
 
+@inlined
+def _slot(work: Pointer, number: int) -> Pointer:
+    return at(work, _SLOTS + number * BLOCK)
+
+
+@inlined
+def _held(score: float) -> float:
+    return clip(score, -LARGEST_SCORE, LARGEST_SCORE)
+
+
 @subroutine
 def _condition(
-    link: np.ndarray, side: int, edges: Pointer, own: Pointer, given: Pointer, work: Pointer
+    link: np.ndarray,
+    edges: Pointer,
+    side: int,
+    own: Pointer,
+    given: Pointer,
+    work: Pointer,
+    out: Pointer,
 ) -> None:
-    """Leave one side's conditional score in VALUE, and its slope in BY_Z1."""
-    edge = at(edges, link[EDGE] * EDGE_WIDTH)
+    """Write one side's conditional score to `out`, and leave its slope in BY_Z1."""
+    edge = at(edges, link[EDGE] * _EDGE_SPACE)
+    if link[ADDRESS] == LINEAR:
+        rho = edge[_RHO]
+        stretch = 1.0 / math.sqrt(1.0 - rho * rho)
+        for i in range(BLOCK):
+            out[i] = clip(stretch * (_held(own[i]) - rho * _held(given[i])), -1e3, 1e3)
+        fill(stretch, at(work, BY_Z1))
+        return
     signs = rotation_signs(link[REFLECTED] > 0, edge[0])
     signs = (signs[1], signs[0]) if side else signs
     call_copula(link[ADDRESS], edge, own, given, signs, work)
     for i in range(BLOCK):
-        work[VALUE + i] *= signs[0]
+        out[i] = clip(signs[0] * work[VALUE + i], -1e3, 1e3)
+
+
+@subroutine
+def _condition_other(link: np.ndarray, edges: Pointer, z: Pointer, work: Pointer) -> None:
+    """Fill the link's slot OTHER, if it has one, from the score `z` that enters it."""
+    if link[OTHER] >= 0:
+        given, out = _slot(work, link[GIVEN]), _slot(work, link[OTHER])
+        _condition(link, edges, 1 - link[SIDE], given, z, work, out)
 
 
 @subroutine
 def _copy(source: Pointer, out: Pointer) -> None:
     for i in range(BLOCK):
-        out[i] = clip(source[i], -1e3, 1e3)
+        out[i] = source[i]
 
 
 @subroutine
@@ -82,32 +118,36 @@ def _innovate(links: np.ndarray, edges: Pointer, z: Pointer, work: Pointer, out:
     """The innovations of scores `z`, with their slopes, filling the links' own slots on the way."""
     fill(1.0, at(work, _SLOPE))
     for i in range(BLOCK):
-        out[i] = clip(z[i], -LARGEST_SCORE, LARGEST_SCORE) if abs(z[i]) < math.inf else 0.0
+        out[i] = _held(z[i]) if abs(z[i]) < math.inf else 0.0
+    z = out
     for link in links:
-        _condition(link, link[SIDE], edges, out, at(work, _SLOTS + link[GIVEN] * BLOCK), work)
-        _copy(at(work, VALUE), out)
-        _copy(out, at(work, _SLOTS + link[OWN] * BLOCK))
+        own = _slot(work, link[OWN])
+        _condition(link, edges, link[SIDE], z, _slot(work, link[GIVEN]), work, own)
+        z = own
         for i in range(BLOCK):
             work[_SLOPE + i] = clip(work[_SLOPE + i] * work[BY_Z1 + i], 1e-100, 1e100)
+    _copy(z, out)
 
 
 @subroutine
-def _undo(link: np.ndarray, edges: Pointer, rho: float, work: Pointer) -> None:
+def _undo(link: np.ndarray, edges: Pointer, work: Pointer) -> None:
     """Take _SCORE back through one link, by Newton's method inside a bracket."""
-    z, given = at(work, _SCORE), at(work, _SLOTS + link[GIVEN] * BLOCK)
+    z, given = at(work, _SCORE), _slot(work, link[GIVEN])
+    rho = edges[link[EDGE] * _EDGE_SPACE + _RHO]
     spread = math.sqrt(1.0 - rho * rho)
     for i in range(BLOCK):
-        work[_TARGET + i] = clip(z[i], -_ENDLESS, _ENDLESS)
-    for i in range(BLOCK):
-        z[i] = clip(rho * given[i] + spread * work[_TARGET + i], -LARGEST_SCORE, LARGEST_SCORE)
+        work[_TARGET + i] = target = clip(z[i], -_ENDLESS, _ENDLESS)
+        z[i] = _held(rho * _held(given[i]) + spread * target)
+    if link[ADDRESS] == LINEAR:
+        return
     fill(-LARGEST_SCORE, at(work, _UNDER))
     fill(LARGEST_SCORE, at(work, _OVER))
     fill(math.inf, at(work, _MISS))
     for _ in range(_MOST_STEPS):
-        _condition(link, link[SIDE], edges, z, given, work)
+        _condition(link, edges, link[SIDE], z, given, work, at(work, _REACHED))
         pending = 0
         for i in range(BLOCK):
-            miss, here = work[VALUE + i] - work[_TARGET + i], z[i]
+            miss, here = work[_REACHED + i] - work[_TARGET + i], z[i]
             under = here if miss < 0 else work[_UNDER + i]
             over = here if miss > 0 else work[_OVER + i]
             there = here - miss / work[BY_Z1 + i]
@@ -173,11 +213,31 @@ def _draw(work: Pointer) -> None:
 
 
 @compiled
+def draw(
+    steps: np.ndarray, links: np.ndarray, edges: np.ndarray, scores: np.ndarray, space: np.ndarray
+) -> None:
+    """Replace innovations, a row for each column, with the scores that they become."""
+    work, parameters = at(space, 0), at(edges, 0)
+    z = at(work, _SCORE)
+    for start in range(0, scores.shape[1], BLOCK):
+        count = min(BLOCK, scores.shape[1] - start)
+        for step in steps:
+            for i in range(BLOCK):
+                z[i] = scores[step[COLUMN], start + min(i, count - 1)]
+            for k in range(step[LAST] - 1, step[FIRST] - 1, -1):
+                _copy(z, _slot(work, links[k, OWN]))
+                _undo(links[k], parameters, work)
+                _condition_other(links[k], parameters, z, work)
+            _copy(z, _slot(work, step[COLUMN]))
+            for i in range(count):
+                scores[step[COLUMN], start + i] = z[i]
+
+
+@compiled
 def walk(
     steps: np.ndarray,
     links: np.ndarray,
     edges: np.ndarray,
-    rhos: np.ndarray,
     ends: np.ndarray,
     guides: np.ndarray,
     rows: np.ndarray,
@@ -196,7 +256,7 @@ def walk(
         fill(0.0, at(work, _WEIGHT))
         for s in range(size):
             own, drawn = links[steps[s, FIRST] : steps[s, LAST]], steps[s, DRAWN]
-            z = at(work, _SLOTS + steps[s, COLUMN] * BLOCK)
+            z = _slot(work, steps[s, COLUMN])
             points = lows = highs = 0
             for i in range(BLOCK):
                 row = rows[start + min(i, count - 1)]
@@ -204,7 +264,7 @@ def walk(
                 points += low == high
                 lows += low > -math.inf
                 highs += low != high and high < math.inf
-                z[i] = clip(low, -LARGEST_SCORE, LARGEST_SCORE) if low == high else 0.0
+                z[i] = _held(low) if low == high else 0.0
             if highs:
                 _innovate(own, parameters, at(work, _HIGH), work, at(work, _TO))
             if lows:
@@ -218,13 +278,13 @@ def walk(
                 fill(1.0, at(work, _SD))
                 if drawn >= 0 and len(guides) and s < size - 1:
                     for i in range(BLOCK):
-                        row = rows[start + min(i, count - 1)]
-                        pull, centre = guides[row, s, 0, size], guides[row, s, 1, size]
+                        guide = guides[rows[start + min(i, count - 1)], drawn]
+                        pull, centre = guide[0, size], guide[1, size]
                         for k in range(s if work[_LOW + i] != work[_HIGH + i] else 0):
-                            earlier = work[_SLOTS + steps[k, COLUMN] * BLOCK + i]
-                            pull -= guides[row, s, 0, k] * earlier
-                            centre -= guides[row, s, 1, k] * earlier
-                        work[_PRECISION + i], work[_PULL + i] = guides[row, s, 0, s], pull
+                            earlier = _slot(work, steps[k, COLUMN])[i]
+                            pull -= guide[0, k] * earlier
+                            centre -= guide[1, k] * earlier
+                        work[_PRECISION + i], work[_PULL + i] = guide[0, s], pull
                         work[_SCORE + i] = clip(centre, work[_LOW + i], work[_HIGH + i])
                     _look_ahead(own, parameters, work)
                 _weigh_intervals(work)
@@ -233,51 +293,61 @@ def walk(
                     work[_SCORE + i] = positions[drawn, start + min(i, count - 1)]
                 _draw(work)
                 for k in range(len(own) - 1, -1, -1):
-                    _undo(own[k], parameters, rhos[own[k, EDGE]], work)
+                    _undo(own[k], parameters, work)
                 for i in range(BLOCK):
-                    inside = clip(work[_SCORE + i], work[_LOW + i], work[_HIGH + i])
-                    z[i] = clip(inside, -LARGEST_SCORE, LARGEST_SCORE)
+                    z[i] = _held(clip(work[_SCORE + i], work[_LOW + i], work[_HIGH + i]))
                 _innovate(own, parameters, z, work, at(work, _FROM))
             for i in range(count if drawn >= 0 else 0):
                 positions[drawn, start + i] = z[i]
 
             for link in own:
-                if link[OTHER] >= 0:
-                    given = at(work, _SLOTS + link[GIVEN] * BLOCK)
-                    _condition(link, 1 - link[SIDE], parameters, given, z, work)
-                    _copy(at(work, VALUE), at(work, _SLOTS + link[OTHER] * BLOCK))
-                z = at(work, _SLOTS + link[OWN] * BLOCK)
+                _condition_other(link, parameters, z, work)
+                z = _slot(work, link[OWN])
         for i in range(count):
             log_weights[start + i] = work[_WEIGHT + i]
 
 
 @compiled
-def fill_guides(root: np.ndarray, ends: np.ndarray, form: np.ndarray, out: np.ndarray) -> None:
-    """What each row's later cells say of each step's score, in the vine's Gaussian likeness.
+def fill_guides(
+    steps: np.ndarray,
+    root: np.ndarray,
+    later: np.ndarray,
+    ends: np.ndarray,
+    form: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """What each row's later cells say of each drawn score, in the vine's Gaussian likeness.
 
     There the innovations are `root` times the scores, and a bounded cell is a noisy reading of its
-    middle. `out[row, step]` gets two rows of a quadratic form, each ending in its linear term:
+    middle. `out[row, drawn]` gets two rows of a quadratic form, each ending in its linear term:
     that of the later cells alone, and, scaled to give the mean, with the step's own law as well.
+    The first is the step's row of `later` if those cells are all points, so only others cost more.
     """
-    size = len(root)
+    size, first = len(root), 0
+    while steps[first, DRAWN] < 0:
+        first += 1
+    means, losses = at(form, size * size), at(form, size * size + size)
     for row in range(len(out)):
-        form[:] = 0.0
-        for s in range(size - 1, -1, -1):
-            for k in range(size + 1):
-                out[row, s, 0, k] = form[s, k]
-            for j in range(s + 1):
-                for k in range(j + 1):
-                    form[j, k] += root[s, j] * root[s, k]
-            for k in range(size + 1):
-                out[row, s, 1, k] = form[s, k] / form[s, s]
+        for s in range(size - 1, first - 1, -1):
+            own, linear, drawn = at(form, s * size), 0.0, steps[s, DRAWN]
+            for k in range(s + 1):
+                own[k] = later[s, k]
+            for t in range(s + 1, size):
+                linear -= form[t, s] * means[t]
+                loss = losses[t] * form[t, s]
+                for k in range(s + 1 if loss else 0):
+                    own[k] -= loss * form[t, k]
+            for k in range(s + 1 if drawn >= 0 else 0):
+                out[row, drawn, 0, k] = own[k]
+            for k in range(s + 1):
+                own[k] += root[s, s] * root[s, k]
+            if drawn >= 0:
+                for k in range(s):
+                    out[row, drawn, 1, k] = own[k] / own[s]
+                out[row, drawn, 0, size], out[row, drawn, 1, size] = linear, linear / own[s]
             low, high = ends[0, s, row], ends[1, s, row]
             variance, middle = 1e30, 0.0
             if high - low < LARGEST_SCORE:
-                variance = (high - low) ** 2 / 12
-                middle = clip(0.5 * (low + high), -LARGEST_SCORE, LARGEST_SCORE)
-            scale = 1.0 / (1.0 + variance * form[s, s])
-            mean = (middle + variance * form[s, size]) * scale
-            for j in range(s):
-                form[j, size] -= form[s, j] * mean
-                for k in range(j + 1):
-                    form[j, k] -= form[s, j] * form[s, k] * variance * scale
+                variance, middle = (high - low) ** 2 / 12, _held(0.5 * (low + high))
+            scale = 1.0 / (1.0 + variance * own[s])
+            means[s], losses[s] = (middle + variance * linear) * scale, variance * scale

@@ -168,6 +168,33 @@ def test_predict_remarks_on_drift_and_writes_a_report(here, capsys):
     assert "moved.csv" in Path("r.html").read_text(encoding="utf-8")
 
 
+def test_predict_cannot_tell_drift_if_no_row_has_the_target(here, capsys):
+    sample().assign(load=np.nan).to_csv("blank.csv")
+    outputs = "--out", "new.csv", "--report", "r.html"
+    assert run("predict", "out/model.json", "blank.csv", "--target", "load", *outputs) == 0
+    page = Path("r.html").read_text(encoding="utf-8")
+    for said in (capsys.readouterr().out, page):
+        assert "Cannot tell whether these rows have drifted" in said
+        assert "no clear drift" not in said
+    assert "would be by chance" not in page
+    assert "Each point is a row" not in page  # one column is left, so it gets a histogram
+
+
+@pytest.mark.parametrize("name", ["wide.csv", "wide.parquet"])
+def test_too_many_columns_are_refused_from_the_first_rows(here, capsys, monkeypatch, name):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(1500, 101))).add_prefix("c")
+    (table.to_csv if name == "wide.csv" else table.to_parquet)(name)
+
+    def read_all(*_, **__):
+        raise ValueError("read it all")
+
+    monkeypatch.setattr("copulavb.diagnostics.cli.inputs.read_table", read_all)
+    assert run("fit", name, "--out", "new") == 1
+    assert "over 100 columns" in capsys.readouterr().err
+    run("fit", name, "--out", "new", "--ignore", "c7")
+    assert "read it all" in capsys.readouterr().err
+
+
 def test_a_target_is_judged_given_the_others_also_by_predict(here):
     rng = np.random.default_rng(0)
     wind = rng.normal(size=400)
@@ -256,7 +283,7 @@ MISTAKES = {
     "fit word.csv --out out": "row 3, column 'y': 'oops' is not a number",
     "fit constant.csv --columns x y --out out": "column 'x' is constant",
     "fit short.csv --clusters 5 --out out": "5 clusters to 3 rows",
-    "fit wide.csv --out new": "101",
+    "fit wide.csv --out new": "over 100 columns",
     "fit empty.csv --out new": "no rows",
     "fit fake.xlsx --out new": "cannot be read as a workbook",
     "fit data.csv --columns Höhe lod --out new": "no column 'lod'",

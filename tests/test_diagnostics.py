@@ -277,6 +277,14 @@ def test_drift_is_told_from_chance(wide, wet, chain):
     assert "d is above" in wording.drift(found)
 
 
+def test_drift_counts_only_the_rows_that_have_the_target(wide):
+    rows = sensors(2000, 1)
+    rows.loc[30:, "d"], rows.loc[:29, "d"] = np.nan, rows.loc[:29, "d"] + 5000
+    found = diagnostics.drift(wide, rows, diagnostics.label_rows(wide, rows, target="d"))
+    assert (found.rows, found.flagged, found.drifted) == (30, 30, True)
+    assert "Cannot tell" in wording.drift(diagnostics.drift(wide, rows[30:], target="d"))
+
+
 def test_a_shift_of_every_column_is_drift_unless_a_target_still_follows(wide):
     moved = sensors(500, 1) + 0.6 * 10.0 ** np.arange(6)
     assert diagnostics.drift(wide, moved).drifted

@@ -465,3 +465,10 @@ def test_input_beyond_a_limit_is_refused(read, monkeypatch, limit):
     monkeypatch.setattr(sources, limit, 5)
     with pytest.raises(ValueError, match="limit"):
         read(text())
+
+
+def test_a_column_can_be_picked_from_very_long_lines(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(4, 6000))).add_prefix("c")
+    table.to_csv(tmp_path / "wide.csv", index=False)
+    found = read_table(tmp_path / "wide.csv", ["c5999"])
+    np.testing.assert_array_equal(found.values[:, 0], table["c5999"])

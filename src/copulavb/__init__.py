@@ -7,11 +7,17 @@ if TYPE_CHECKING:
     from copulavb.diagnostics import risk
     from copulavb.estimator import CopulaVB
     from copulavb.files.models import load
+    from copulavb.progress import show_progress
     from copulavb.regimes import CopulaHMM
 
-__all__ = ["CopulaHMM", "CopulaVB", "load", "risk"]
+__all__ = ["CopulaHMM", "CopulaVB", "load", "risk", "show_progress"]
 __version__ = "0.2.0"
-_HOMES = {"CopulaVB": "estimator", "CopulaHMM": "regimes", "load": "files.models"}
+_HOMES = {
+    "CopulaVB": "estimator",
+    "CopulaHMM": "regimes",
+    "load": "files.models",
+    "show_progress": "progress",
+}
 
 
 def __getattr__(name: str) -> Any:

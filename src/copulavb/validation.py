@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from copulavb.defaults import MOST_COLUMNS
 from copulavb.families.copulas import COPULAS, ORIENTED
 from copulavb.families.margins import MARGIN_CHOICES
 from copulavb.inference.form import Choices
@@ -16,7 +17,6 @@ from copulavb.model.kernel_scale import KERNELS
 from copulavb.model.queries.questions import check_count
 
 MOST_CLUSTERS = 50
-MOST_COLUMNS = 100
 FEWEST_ROWS = 3
 
 
@@ -80,10 +80,12 @@ def check_rows(X: Any) -> np.ndarray:
         raise ValueError(
             f"X must be a table, but its shape is {shape}. Reshape your data to (rows, columns)."
         )
-    if not 1 <= shape[1] <= MOST_COLUMNS:
+    if shape[1] == 0:
+        raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+    if shape[1] > MOST_COLUMNS:
         raise ValueError(
-            f"X has {shape[1]} feature(s) (shape={shape}) while a minimum of 1 is required, and "
-            f"at most {MOST_COLUMNS} columns can be fitted."
+            f"X has {shape[1]:,} columns, and at most {MOST_COLUMNS} columns can be fitted. "
+            "Select those that matter."
         )
     if shape[0] == 0:
         raise ValueError("X has 0 rows. Pass some data.")

@@ -52,7 +52,7 @@ def label_rows(
         high[anomaly] = surprises[np.arange(len(worst)), worst] > 0
     else:
         column = position(model, target)
-        seen = ~gaps[:, column]
+        seen = judged_rows(model, rows, column)
         extra["expected"] = expected = np.full(len(rows), np.nan)
         expected[seen] = _expected_if_off(model, rows[seen], column, anomaly_rate)
         anomaly = ~np.isnan(expected)
@@ -66,7 +66,15 @@ def label_rows(
         "off_column": pd.Categorical.from_codes(off, column_names(model)),
         "off_direction": pd.Categorical.from_codes(high, ["low", "high"]),
     }
-    return pd.DataFrame(columns | extra, index=X.index if hasattr(X, "iloc") else None, copy=False)
+    table = pd.DataFrame(columns | extra, index=X.index if hasattr(X, "iloc") else None, copy=False)
+    table.attrs["target"] = None if target is None else position(model, target)
+    return table
+
+
+def judged_rows(model: Model, rows: np.ndarray, target: Column | None) -> np.ndarray:
+    """Which rows can be anomalies: those that have the target, or without one, any cell."""
+    seen = ~np.isnan(rows)
+    return seen.any(axis=1) if target is None else seen[:, position(model, target)]
 
 
 def _expected_if_off(model: Model, rows: np.ndarray, column: int, rate: float) -> np.ndarray:

@@ -10,8 +10,17 @@ import pandas as pd
 from copulavb.defaults import ANOMALY_RATE
 from copulavb.diagnostics.counts import beyond, blocks, observed_share, tail_cuts
 from copulavb.diagnostics.extremes import tail_event
-from copulavb.diagnostics.labelling import label_rows
-from copulavb.diagnostics.rows import Model, column_names, is_chain, model_rows, simulate, subsample
+from copulavb.diagnostics.labelling import judged_rows, label_rows
+from copulavb.diagnostics.rows import (
+    Column,
+    Model,
+    column_names,
+    is_chain,
+    model_rows,
+    position,
+    simulate,
+    subsample,
+)
 
 _ROWS = 20_000
 _FALSE_ALARMS = 0.01
@@ -22,11 +31,12 @@ _NOTABLE = 0.1  # of all rows, on the wrong side of a cut
 
 @dataclass(frozen=True, eq=False)
 class Drift:
-    rows: int
+    rows: int  # that could be judged: they have the target, or without one, any cell
     flagged: int
     rate: float  # the share that the model would have flagged of its own rows
     too_many: bool  # whether the flags are surely more than twice that
     shifts: pd.DataFrame  # for each column that moved: tail, threshold, expected, observed
+    target: str | None = None
 
     @property
     def drifted(self) -> bool:
@@ -34,23 +44,32 @@ class Drift:
 
 
 def drift(
-    model: Model, X: Any, labels: pd.DataFrame | None = None, anomaly_rate: float = ANOMALY_RATE
+    model: Model,
+    X: Any,
+    labels: pd.DataFrame | None = None,
+    anomaly_rate: float = ANOMALY_RATE,
+    target: Column | None = None,
 ) -> Drift:
     """Look for too many anomalies, and for columns that have moved.
 
-    `labels` are those of `label_rows`. If they judge a target, the columns are free to move.
+    `labels` are those of `label_rows`. If they judge a `target`, the columns are free to move, and
+    only the rows that have it count.
     """
     rows = model_rows(model, X)
-    labels = label_rows(model, rows, anomaly_rate=anomaly_rate) if labels is None else labels
+    if labels is None:
+        labels = label_rows(model, rows, anomaly_rate=anomaly_rate, target=target)
+    target = labels.attrs.get("target") if target is None else target
+    judged = judged_rows(model, rows, target)
     flags = labels["anomaly"].to_numpy()
     block = blocks(rows, is_chain(model))
-    fewest = observed_share(flags, block=block, level=1 - _FALSE_ALARMS)[1]
+    fewest = observed_share(flags, judged, block, 1 - _FALSE_ALARMS)[1]
     # Wilson's interval is too bold where the count is tiny.
     too_many = flags.sum() > 2 and fewest > _TOO_MANY * anomaly_rate
     some = subsample(np.arange(len(rows)), _ROWS)
     shifts = [] if "expected" in labels else _shifts(model, rows[some], block[some])
     table = pd.DataFrame(shifts, columns=["column", "tail", "threshold", "expected", "observed"])
-    return Drift(len(rows), int(flags.sum()), anomaly_rate, bool(too_many), table)
+    name = None if target is None else column_names(model)[position(model, target)]
+    return Drift(int(judged.sum()), int(flags.sum()), anomaly_rate, bool(too_many), table, name)
 
 
 def _shifts(model: Model, rows: np.ndarray, block: np.ndarray) -> list[tuple[Any, ...]]:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from copulavb.defaults import ANOMALY_RATE
-from copulavb.diagnostics.rows import Model, Simulation, log_densities, simulate, twin
+from copulavb.diagnostics.rows import Model, Simulation, is_chain, log_densities, simulate, twin
 
 _DRAWS = (10_000, 1_000_000)  # enough for 20 to be anomalies, within these limits
 _ANOMALIES = 20
@@ -23,6 +23,8 @@ def anomaly_threshold(model: Model, rate: ArrayLike = ANOMALY_RATE) -> Any:
     It depends on the model alone, so a row gets the same flag in any file.
     """
     rates = np.asarray(rate, dtype=float)
+    if not ((rates >= 0) & (rates <= 1)).all():
+        raise ValueError(f"rate must be from 0 to 1, not {rate!r}.")
     return calibrate(model, enough_rows(model, rates.min()), rates)[0]
 
 
@@ -32,13 +34,21 @@ def enough_rows(model: Model, rate: float) -> Simulation:
 
 def calibrate(model: Model, simulation: Simulation, rate: Any) -> tuple[Any, Any]:
     """The threshold, and the share of the model's own rows that fall under it."""
-    densities = log_densities(model, simulation.rows, simulation.lengths)
-    threshold, rows = np.quantile(densities, rate), model.n_samples_fit_
+    count, rows = len(simulation.rows), model.n_samples_fit_
+    densities = _lowest(model, simulation, int(np.max(rate) * count) + 2)
+    threshold = np.interp(np.multiply(rate, count - 1), np.arange(len(densities)), densities)
     ample = min(_AMPLE_ROWS * model.n_parameters_, _MOST_CELLS / model.n_features_in_)
     if not rows or rows >= ample:
         return threshold, rate
     threshold = threshold - _allowance(model, round(rows), rate)
-    return threshold, np.searchsorted(np.sort(densities), threshold) / len(densities)
+    return threshold, np.searchsorted(densities, threshold) / count
+
+
+def _lowest(model: Model, simulation: Simulation, count: int) -> np.ndarray:
+    if is_chain(model):
+        return np.sort(log_densities(model, simulation.rows, simulation.lengths))
+    scoring = model.fitted_.scoring or model.predictive_
+    return scoring.lowest_log_densities(simulation.rows, count)
 
 
 def _allowance(model: Model, rows: int, rate: Any) -> Any:

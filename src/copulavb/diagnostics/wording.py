@@ -153,6 +153,11 @@ def episode(found: Mapping[str, Any]) -> str:
 
 def drift(found: Any) -> str:
     """What `diagnostics.drift` found."""
+    if not found.rows:
+        return (
+            "Cannot tell whether these rows have drifted from the model: "
+            f"none has {f'a value of {found.target}' if found.target else 'any value'}."
+        )
     flags = (
         f"{percent(found.flagged / found.rows)} are flagged as anomalies, where the model expects "
         f"{percent(found.rate)}"

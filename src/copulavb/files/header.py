@@ -69,12 +69,12 @@ def find_header(
 
 
 def distinct_names(header: Row, width: int) -> list[str]:
-    names: list[str] = []
+    names: dict[str, None] = {}  # in order, and quick to search
     for position, name in enumerate((header + [""] * width)[:width], 1):
         name = name or f"column {position}"
-        others = (other for n in count(2) if (other := f"{name} ({n})") not in names + header)
-        names.append(next(others) if name in names else name)
-    return names
+        others = (other for n in count(2) if (other := f"{name} ({n})") not in [*names, *header])
+        names[next(others) if name in names else name] = None
+    return list(names)
 
 
 def find_column(names: Sequence[str], wanted: str) -> str:

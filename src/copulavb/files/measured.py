@@ -1,7 +1,7 @@
 """Which columns are measurements, where the user names none."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -21,18 +21,16 @@ _KEY = r"(.* )?(no|nr|number|key|serial)|index|row|rownames|account|customer|sub
 
 def choose_columns(columns: Mapping[str, pa.ChunkedArray]) -> tuple[list[str], dict[str, str]]:
     """The measured columns, and why each other is not. They come without their missing cells."""
-    unused = {}
-    for name, cells in columns.items():
-        change = pc.index(pc.not_equal(cells, cells[0]), True).as_py() if len(cells) else 0
-        if reason := _why_unmeasured(name, cells.slice(max(change - 1, 0), _SAMPLE).to_pylist()):
-            unused[name] = reason
+    unused = {name: why for name, cells in columns.items() if (why := why_unmeasured(name, cells))}
     if len(unused) == len(columns):
         found = ", ".join(f"{name!r} ({reason})" for name, reason in unused.items())
         raise ValueError(f"found no measurements among {found}; name them with --columns")
     return [name for name in columns if name not in unused], unused
 
 
-def _why_unmeasured(name: str, sample: Sequence[str]) -> str | None:
+def why_unmeasured(name: str, cells: pa.ChunkedArray) -> str | None:
+    change = pc.index(pc.not_equal(cells, cells[0]), True).as_py() if len(cells) else 0
+    sample = cells.slice(max(change - 1, 0), _SAMPLE).to_pylist()
     distinct = set(sample)
     if 2 * sum(is_number(x) or bool(re.fullmatch(_DRESSED, x)) for x in distinct) < len(distinct):
         return "not numbers"

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,8 +15,8 @@ import pyarrow.compute as pc
 from copulavb.files import numbers
 from copulavb.files.body import find_body, find_remarks
 from copulavb.files.header import find_column
-from copulavb.files.measured import choose_columns
-from copulavb.files.sources import read_grid
+from copulavb.files.measured import choose_columns, why_unmeasured
+from copulavb.files.sources import WORKBOOKS, read_grid
 from copulavb.files.totals import find_totals
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def read_table(
     `decimal` is "." or ",", and `missing` lists further spellings of a missing value. Whatever
     cannot be read safely raises a ValueError that starts with the file's name.
     """
-    absent = numbers.MISSING | {text.strip().lower() for text in missing}
+    absent = _absent(missing)
     try:
         grid = read_grid(Path(path), encoding, sheet, decimal)
         wanted = [*(columns or ()), *ignore, *filter(None, [weight])]
@@ -117,6 +118,31 @@ def read_table(
     return Table(cells, tuple(chosen), values, data, weights, row_numbers, unused, (*notes,), marks)
 
 
+def starts_wider(
+    most: int,
+    path: Path,
+    encoding: str,
+    *,
+    decimal: str | None,
+    missing: Collection[str],
+    ignore: Sequence[str],
+) -> bool:
+    """Whether a file's first rows show that `read_table` would choose over `most` columns."""
+    if path.suffix.lower() in WORKBOOKS:
+        return False
+    try:
+        grid, absent = read_grid(path, encoding, None, decimal, head=True), _absent(missing)
+        if len(grid.columns) <= most:
+            return False
+        cells = find_body(grid, ignore, absent, decimal)[0]
+        cells = cells.drop_columns([find_column(cells.column_names, name) for name in ignore])
+    except (ValueError, OSError, LookupError, StopIteration):  # the whole file will tell
+        return False
+    texts = zip(cells.column_names, map(pc.utf8_trim_whitespace, cells.columns), strict=True)
+    chosen = (name for name, t in texts if not why_unmeasured(name, t.filter(~_among(t, absent))))
+    return len(list(islice(chosen, most + 1))) > most
+
+
 def read_columns(
     path: str | PathLike[str],
     columns: Sequence[str] | None = None,
@@ -143,6 +169,10 @@ def read_columns(
         labels = table.cells[find_column(table.cells.column_names, label)].filter(kept)
         frame[label] = pc.utf8_trim_whitespace(labels).to_pandas()
     return frame
+
+
+def _absent(missing: Collection[str]) -> Collection[str]:
+    return numbers.MISSING | {text.strip().lower() for text in missing}
 
 
 def _spread(cells: pa.ChunkedArray) -> list[str]:

@@ -24,6 +24,8 @@ from copulavb.files.numbers import MISSING, is_number
 MAX_ROWS = 50_000_000
 MAX_BYTES = 4_000_000_000
 OVERFLOW = "row {} has more cells than the header; put quotes around cells that hold {!r}"
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_BLOCK = 1 << 22  # bytes or characters
 _SEPARATORS = "\t;|,"  # A tie goes to the earlier one: "1,5;2,5" holds two numbers either way.
 
 
@@ -38,16 +40,23 @@ class Grid:
     notes: tuple[str, ...] = ()
 
 
-def read_grid(path: Path, encoding: str, sheet: str | None, decimal: str | None) -> Grid:
+def read_grid(
+    path: Path, encoding: str, sheet: str | None, decimal: str | None, head: bool = False
+) -> Grid:
+    """With `head`, only the first rows of a text or Parquet file."""
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
         _check_size(path.stat().st_size if path.is_file() else 0)
-        if path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+        if path.suffix.lower() in WORKBOOKS:
             return _workbook(path, sheet)
         if sheet is not None:
             raise ValueError("--sheet is for workbooks, and this is not one")
         if path.suffix.lower() in (".parquet", ".pq"):
-            return _parquet(path)
+            return _parquet(path, head)
         stream = pa.input_stream(path if path.is_file() else file)  # unpacks by the name's ending
+        if head:  # the cut may fall inside a character, or a row
+            return _text(
+                stream.read(_BLOCK).decode(encoding, "ignore").rpartition("\n")[0], decimal
+            )
         return _text(_decoded(stream, encoding), decimal)
 
 
@@ -59,7 +68,7 @@ def _check_size(size: int, rows: int = 0) -> None:
 
 def _decoded(stream: pa.NativeFile, encoding: str) -> str:
     data, rows = bytearray(), 0
-    while block := stream.read(1 << 22):
+    while block := stream.read(_BLOCK):
         data += block
         _check_size(len(data), rows := rows + max(block.count(b"\n"), block.count(b"\r")))
     try:
@@ -73,7 +82,7 @@ def _decoded(stream: pa.NativeFile, encoding: str) -> str:
 
 def _text(text: str, decimal: str | None) -> Grid:
     # The separator is the one that sets most numbers apart, with each line split on its own.
-    lines, counts = _first_lines(text), {}
+    lines, counts = [line[:100_000] for line in _first_lines(text)], {}
     for mark in _SEPARATORS + " ":
         rows = (next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in lines)
         counts[mark] = sum(is_number(cell) for row in rows if len(row) > 1 for cell in row)
@@ -94,7 +103,7 @@ def _text(text: str, decimal: str | None) -> Grid:
 
 
 def _first_lines(text: str) -> list[str]:
-    return [line[:100_000] for line in islice(io.StringIO(text[: 1 << 22], None), HEAD_ROWS)]
+    return list(islice(io.StringIO(text[:_BLOCK], None), HEAD_ROWS))
 
 
 def _split(text: str, separator: str) -> list[pa.ChunkedArray]:
@@ -130,10 +139,10 @@ def _split(text: str, separator: str) -> list[pa.ChunkedArray]:
     return columns
 
 
-def _parquet(path: Path) -> Grid:
+def _parquet(path: Path, head: bool) -> Grid:
     with ParquetFile(path) as file:
         _check_size(0, file.metadata.num_rows)
-        table = file.read()
+        table = pa.table(next(file.iter_batches(2 * HEAD_ROWS))) if head else file.read()
     columns = [
         pa.chunked_array([list(map(str, cells.to_pylist()))], pa.string())
         if pa.types.is_nested(cells.type) or "binary" in str(cells.type)

@@ -1,7 +1,7 @@
 """The distribution of recorded rows: equally likely mixtures, seen through the columns."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,13 +11,14 @@ from copulavb.model.chain import Passage
 from copulavb.model.cluster import GOLDEN, POINTS, Cluster
 from copulavb.model.column import Cells, Column
 from copulavb.model.mixture import Mixture, log_sum
+from copulavb.progress import tracked
 
 _FEWEST_POINTS = 16
 _STEP = 32_768  # rows that are worked on at once
 
 
 def slices(rows: int) -> Iterator[slice]:
-    return (slice(start, start + _STEP) for start in range(0, rows, _STEP))
+    return tracked([slice(start, start + _STEP) for start in range(0, rows, _STEP)])
 
 
 class Kinds:
@@ -62,16 +63,28 @@ class Distribution:
         background, terms = kinds.ask(self.background.log_density), []
         # The mixtures' errors average out, so each needs few importance points of its own.
         points = max(POINTS * 2 >> len(self.mixtures).bit_length(), _FEWEST_POINTS)
-        for number, mixture in enumerate(self.mixtures):
+        for number, mixture in enumerate(tracked(self.mixtures)):
             log_densities = kinds.ask(mixture.log_densities, points, number * GOLDEN)
             terms.append(mixture.log_density(log_densities, background, starts))
         return log_sum(np.array(terms))[places] - np.log(len(terms)) + log_factor
+
+    def lowest_log_densities(self, X: np.ndarray, count: int) -> np.ndarray:
+        """The `count` lowest of independent rows' `log_density`, in order.
+
+        One mixture's share is a floor under a row's density, so most rows need no other mixture.
+        """
+        first = replace(self, mixtures=self.mixtures[:1])
+        found, rough = first.log_density(X) - np.log(len(self.mixtures)), np.ones(len(X), bool)
+        while rough[(order := found.argsort())[:count]].any():
+            rows = order[rough[order]][: 2 * count + np.count_nonzero(~rough)]
+            found[rows], rough[rows] = self.log_density(X[rows]), False
+        return found[order[:count]]
 
     def passages(self, cells: Cells, starts: np.ndarray) -> Iterator[Passage]:
         """Each mixture's pass over a series."""
         kinds = Kinds(cells)
         background = kinds.ask(self.background.log_density)
-        for mixture in self.mixtures:
+        for mixture in tracked(self.mixtures):
             yield mixture._passage(kinds.ask(mixture.log_densities), background, starts)
 
     def record(self, y: np.ndarray) -> np.ndarray:
@@ -88,7 +101,7 @@ class Distribution:
             sources = np.full(count, rng.integers(len(self.mixtures)))
         y, labels = np.empty((len(self.columns), count)), np.empty(count, dtype=np.intp)
         stray = rng.random(count) < np.array([each.stray for each in self.mixtures])[sources]
-        for source in np.unique(sources):
+        for source in tracked(np.unique(sources).tolist()):
             mixture, own = self.mixtures[source], np.flatnonzero(sources == source)
             labels[own] = states = mixture.states(len(own), rng)
             for k in np.unique(states):

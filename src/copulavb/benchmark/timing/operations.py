@@ -91,6 +91,8 @@ def commands(bench: Bench) -> list[Table]:
                 "predict": ["predict", out / "model.json", data, "--out", out / "new.csv"],
                 "--help": ["--help"],
             }
+            if not columns:
+                _python("-m", "copulavb", *arguments["fit"])  # the warm-up
             columns[str(case)] = {
                 label: _python("-m", "copulavb", *words)[1] for label, words in arguments.items()
             }
@@ -127,7 +129,9 @@ def _table(bench: Bench, case: Case) -> pd.DataFrame:
 
 def _python(*arguments: Any, **variables: str) -> tuple[str, float]:
     """A new process's standard output, and its wall time."""
-    command, environment = [sys.executable, *map(str, arguments)], os.environ | variables
+    command = [sys.executable, *map(str, arguments)]
+    # An installed package has its bytecode, so a checkout may keep its own.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | variables
     done, seconds = timed(
         lambda: subprocess.run(command, capture_output=True, text=True, env=environment)
     )

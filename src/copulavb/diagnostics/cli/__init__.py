@@ -21,7 +21,7 @@ _OPTIONS = {"max_components": "--max-clusters", "max_iter": "--max-iter"}
 def script() -> int:
     """`main` as a process of its own."""
     # The libraries make objects by the hundred thousand as they load, and none is garbage.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     _stop_on_signals()
     status = main()
     gc.freeze()  # spares the last collection, at exit

@@ -64,8 +64,7 @@ def _fitted(rows: inputs.Rows, arguments: Namespace) -> Any:
         model.set_params(max_iter=arguments.max_iter)
     extra = {"lengths": rows.lengths} if rows.timeline else {"sample_weight": rows.weights}
     try:
-        with progress.compiling_announced():
-            return model.fit(rows.frame, **extra).set_params(verbose=0)
+        return model.fit(rows.frame, **extra).set_params(verbose=0)
     except ValueError as error:
         raise ValueError(f"cannot fit {arguments.data}: {error}") from None
 

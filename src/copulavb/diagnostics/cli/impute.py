@@ -17,9 +17,9 @@ def run(arguments: Namespace) -> None:
     check_outputs([arguments.out], [arguments.model, arguments.data])
     model = load(arguments.model)
     rows = inputs.read_for(model, arguments)
-    progress.announce("Filling the missing cells", rows.frame.size)
     values = rows.table.values.copy()
-    values[rows.positions] = model.impute(rows.frame, lengths=rows.lengths)
+    with progress.step("Filling the missing cells", rows.frame.size):
+        values[rows.positions] = model.impute(rows.frame, lengths=rows.lengths)
     filled = np.isnan(rows.table.values) & ~np.isnan(values)
     cells = rows.table.cells
     for j, name in enumerate(rows.table.columns):

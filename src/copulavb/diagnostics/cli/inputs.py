@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from copulavb.defaults import MOST_COLUMNS
 from copulavb.diagnostics import wording
+from copulavb.diagnostics.cli import progress
 from copulavb.diagnostics.cli.arguments import DECIMAL_MARKS
 from copulavb.files.header import find_column
-from copulavb.files.reading import Table, read_table
+from copulavb.files.reading import Table, read_table, starts_wider
 from copulavb.files.times import Timeline, read_timeline
+
+_LARGE = 1_000_000  # bytes from which a file takes a while to read
 
 
 @dataclass(frozen=True)
@@ -67,18 +71,36 @@ def read(
         if name in arguments
     }
     options["missing"] = [*fitted.get("missing", ()), *arguments.missing]
-    time = options["time"]
-    table = read_table(
-        arguments.data,
-        columns,
+    path, time, weight = arguments.data, options["time"], options.get("weight")
+    encoding, ignore = (
         options["encoding"] or "utf-8",
-        sheet=options["sheet"] or None,
-        decimal=DECIMAL_MARKS.get(arguments.decimal),
-        missing=options["missing"],
-        ignore=[*getattr(arguments, "ignore", ()), *filter(None, [time])],
-        weight=options.get("weight"),
-        like=fitted.get("marks"),
+        [*getattr(arguments, "ignore", ()), *filter(None, [time])],
     )
+    spelling: dict[str, Any] = {
+        "decimal": DECIMAL_MARKS.get(arguments.decimal),
+        "missing": options["missing"],
+    }
+    too_wide = ValueError(
+        f"{path}: there are over {MOST_COLUMNS} columns of numbers, and that is the most that a "
+        "model takes; choose among them with --columns or --ignore"
+    )
+    if path.is_file() and (size := path.stat().st_size) > _LARGE:
+        others = [*ignore, *filter(None, [weight])]
+        if not columns and starts_wider(MOST_COLUMNS, path, encoding, ignore=others, **spelling):
+            raise too_wide
+        progress.announce("Reading the file", size // 10)  # bytes to a cell, roughly
+    table = read_table(
+        path,
+        columns,
+        encoding,
+        sheet=options["sheet"] or None,
+        ignore=ignore,
+        weight=weight,
+        like=fitted.get("marks"),
+        **spelling,
+    )
+    if len(table.columns) > MOST_COLUMNS:
+        raise too_wide
     try:
         timeline = (
             read_timeline(table, time, arguments.dates, fitted.get("dates")) if time else None

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from copulavb.diagnostics import wording
 from copulavb.diagnostics.cli.inputs import Rows
-from copulavb.diagnostics.cli.progress import announce
+from copulavb.diagnostics.cli.progress import announce, step
 from copulavb.files.spreadsheet import write_csv
 
 _EPISODES = 5
@@ -32,6 +32,7 @@ def write_beside(rows: Rows, added: pd.DataFrame, path: Path) -> list[str]:
         output = output.append_column(
             name, cells if column.dtype.kind in "bif" else cells.cast(pa.string())
         )
+    announce("Writing the rows", rows.frame.size)
     write_csv(output, path)
     return lines
 
@@ -43,10 +44,9 @@ def label(
     from copulavb.diagnostics import episodes, label_rows
     from copulavb.diagnostics.rows import is_chain
 
-    announce("Labelling the rows", rows.frame.size)
-    labels = label_rows(
-        model, rows.frame, arguments.review_below, arguments.anomaly_rate, target, rows.lengths
-    )
+    settings = arguments.review_below, arguments.anomaly_rate, target, rows.lengths
+    with step("Labelling the rows", rows.frame.size):
+        labels = label_rows(model, rows.frame, *settings)
     judged = "" if target is None else f" in {target!r}, given the other columns"
     lines = [
         f"Flagged {wording.counted(labels['anomaly'].sum(), 'row')} as anomalous{judged}, and "
@@ -70,26 +70,26 @@ def label(
 def report(
     model: Any, rows: Rows, labels: pd.DataFrame, path: Path, arguments: Namespace, **options: Any
 ) -> None:
-    announce("Checking the fit, for the report", rows.frame.size)
     from copulavb.report import write_report
 
     table = rows.table
     roles = (*table.columns, rows.timeline and rows.timeline.column)
     others = table.cells.select([name for name in table.cells.column_names if name not in roles])
-    write_report(
-        model,
-        rows.frame,
-        path,
-        arguments.data.name,
-        rows.notes,
-        arguments.review_below,
-        labels=labels,
-        anomaly_rate=arguments.anomaly_rate,
-        times=rows.times,
-        lengths=rows.lengths,
-        sample_weight=rows.weights,
-        others=others.take(rows.positions).to_pandas().set_index(rows.frame.index)
-        if others.num_columns
-        else None,
-        **options,
-    )
+    with step("Checking the fit, for the report", rows.frame.size):
+        write_report(
+            model,
+            rows.frame,
+            path,
+            arguments.data.name,
+            rows.notes,
+            arguments.review_below,
+            labels=labels,
+            anomaly_rate=arguments.anomaly_rate,
+            times=rows.times,
+            lengths=rows.lengths,
+            sample_weight=rows.weights,
+            others=others.take(rows.positions).to_pandas().set_index(rows.frame.index)
+            if others.num_columns
+            else None,
+            **options,
+        )

@@ -23,6 +23,6 @@ def run(arguments: Namespace) -> None:
         if arguments.report:
             outputs.report(model, rows, labels, drafts[1], arguments, target=target, new_rows=True)
     print(*rows.notes, f"Labelled {wording.counted(len(labels), 'row')}.", *flagged, sep="\n")
-    if drifted.drifted:
+    if drifted.drifted or not drifted.rows:
         print(wording.drift(drifted))
     print(f"Wrote {' and '.join(map(str, paths))}.")

@@ -1,8 +1,7 @@
 """What the commands say on standard error while they work."""
 
 import sys
-from contextlib import AbstractContextManager
-from functools import cache
+from contextlib import AbstractContextManager, nullcontext
 
 _LONG = 100_000  # cells from which progress is shown in a log too, not just on a terminal
 
@@ -16,21 +15,9 @@ def announce(step: str, cells: int) -> None:
         print(f"{step}...", file=sys.stderr)
 
 
-def compiling_announced() -> AbstractContextManager[object]:
-    from numba.core import event
+def step(name: str, cells: int) -> AbstractContextManager[None]:
+    """Announce a step, and show a bar for its long loops."""
+    from copulavb.progress import show_progress  # loads numba, which a refusal does not wait for
 
-    class Listener(event.Listener):
-        def on_start(self, _: event.Event) -> None:
-            _announce_compiling()
-
-        def on_end(self, _: event.Event) -> None:
-            pass
-
-    return event.install_listener("numba:run_pass", Listener())
-
-
-@cache
-def _announce_compiling() -> None:
-    from tqdm import tqdm
-
-    tqdm.write("Compiling; the result is kept for later fits...", file=sys.stderr)
+    announce(name, cells)
+    return show_progress(name) if is_shown(cells) else nullcontext()

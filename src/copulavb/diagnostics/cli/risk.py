@@ -36,8 +36,8 @@ def run(arguments: Namespace) -> None:
     ]
     lines.append(_measures("in the long run" if is_chain(model) else "", model, weights, level))
     if rows:
-        progress.announce("Backtesting", rows.frame.size)
-        test = risk.backtest(model, weights, rows.frame, level, rows.lengths)
+        with progress.step("Backtesting", rows.frame.size):
+            test = risk.backtest(model, weights, rows.frame, level, rows.lengths)
         if is_chain(model):
             lines.append(_measures("in the next row", model.forecast(rows.latest), weights, level))
         lines += _verdict(test)

@@ -20,8 +20,9 @@ def run(arguments: Namespace) -> None:
     check_outputs([arguments.out], [arguments.model])
     model = load(arguments.model)
     names = [*column_names(model), "cluster"]
-    progress.announce("Drawing rows", arguments.rows * model.n_features_in_)
-    rows, clusters = model.sample(arguments.rows, random_state=arguments.seed)
+    with progress.step("Drawing rows", arguments.rows * model.n_features_in_):
+        rows, clusters = model.sample(arguments.rows, random_state=arguments.seed)
+    progress.announce("Writing the rows", rows.size)
     with whole(arguments.out) as (draft,):
         write_csv(pa.table([*rows.T, clusters], names=distinct_names(names, len(names))), draft)
     print(f"Wrote {wording.counted(arguments.rows, 'row')} to {arguments.out}.")

@@ -36,15 +36,19 @@ class Figures:
     found: Findings
 
     @property
+    def shown(self) -> list[int]:
+        """The columns of `clusters`."""
+        return self.found.telling(plots.MOST_IN_PAIRS)
+
+    @property
     def outlined(self) -> bool:
         """Whether `clusters` has contours. Between the levels of tied values, they mean little."""
         rows = self.found.some_rows
         commonest = max(np.unique(x, return_counts=True, equal_nan=False)[1].max() for x in rows.T)
-        return rows.shape[1] == 2 and commonest < max(0.1 * len(rows), 3)
+        return rows.shape[1] == len(self.shown) == 2 and commonest < max(0.1 * len(rows), 3)
 
     def clusters(self) -> str:
-        found = self.found
-        chosen = found.telling(plots.MOST_IN_PAIRS)
+        found, chosen = self.found, self.shown
         names, wide = found.named(chosen), len(chosen) > 2
         some = subsample(np.arange(len(found.some)), _POINTS_IN_PAIRS if wide else drawing.POINTS)
         rows, clusters = found.some_rows[some][:, chosen], found.some_clusters[some]

@@ -13,6 +13,7 @@ from copulavb.diagnostics.counts import blocks
 from copulavb.diagnostics.dependence import complete_pair, linked_pairs, rank_correlation
 from copulavb.diagnostics.extremes import checked_corner
 from copulavb.diagnostics.fit import coordinates, distances_from_flat
+from copulavb.diagnostics.labelling import judged_rows
 from copulavb.diagnostics.report.corners import Corner, notable_corners
 from copulavb.diagnostics.report.regimes import Regimes, describe_regimes
 from copulavb.diagnostics.rows import (
@@ -155,7 +156,8 @@ class Findings:
         ranked = [position(self.model, name) for name in self.separation.index]
         if len(self.clusters) == 1:
             ranked = [j for pair in self.pairs for j in pair["positions"]] + ranked
-        return sorted(list(dict.fromkeys(ranked))[:most])
+        shown = [j for j in dict.fromkeys(ranked) if not np.isnan(self.some_rows[:, j]).all()]
+        return sorted((shown or ranked)[:most])
 
     @cached_property
     def profile(self) -> list[tuple[Any, pd.Series]]:
@@ -257,7 +259,12 @@ class Findings:
 
     @cached_property
     def drift(self) -> Any:
-        return diagnostics.drift(self.model, self.rows, self.labels, self.anomaly_rate)
+        return diagnostics.drift(self.model, self.rows, self.labels, self.anomaly_rate, self.target)
+
+    @cached_property
+    def judged(self) -> int:
+        """How many of the labelled rows could have been flagged."""
+        return int(judged_rows(self.model, self.rows, self.target)[self.labelled].sum())
 
     @cached_property
     def episodes(self) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from scipy.special import ndtri
 from copulavb.model.cluster import Cluster
 from copulavb.model.distribution import Distribution
 from copulavb.model.queries.walk import log_normal, nodes, widened
+from copulavb.progress import tracked
 
 _PARTICLES = 2**16  # for a cluster, shared among the mixtures
 _FEWEST_PARTICLES = 2**10
@@ -48,7 +49,7 @@ class Losses:
         count = max(_PARTICLES >> (len(distribution.mixtures) - 1).bit_length(), _FEWEST_PARTICLES)
         simulated = [
             _simulate(distribution, cluster, holdings, count, turn)
-            for turn, cluster in enumerate(distribution.components[0])
+            for turn, cluster in enumerate(tracked(distribution.components[0]))
         ]
         # Rungs are simulated losses, so that a loss which is often repeated is met exactly.
         pooled = np.sort(np.concatenate([losses for losses, _ in simulated]))

@@ -1,5 +1,6 @@
 """The probability of rows of cells, refined until its numerical error is small."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from copulavb.model.queries.walk import (
     nodes,
     widened,
 )
+from copulavb.progress import tracked
 
 _FEWEST_PARTICLES = 16
 _MOST_PARTICLES = 2**20  # likewise shared
@@ -113,7 +115,7 @@ def log_priors(distribution: Distribution) -> np.ndarray:
         return np.log(distribution.components[1])[:, None]
 
 
-def batches(cells: Cells, size: int) -> list[np.ndarray]:
+def batches(cells: Cells, size: int) -> Iterator[np.ndarray]:
     """Sets of at most `size` rows. Many rows with the same gaps get a route of their own."""
     order = np.lexsort(cells.missing)
     changes = np.diff(cells.missing[:, order]).any(axis=0)
@@ -122,7 +124,7 @@ def batches(cells: Cells, size: int) -> list[np.ndarray]:
     groups.append(
         np.concatenate([order[:0], *(rows for rows in patterns if len(rows) < _OWN_ROUTE)])
     )
-    return [rows[at : at + size] for rows in groups for at in range(0, len(rows), size)]
+    return tracked([rows[at : at + size] for rows in groups for at in range(0, len(rows), size)])
 
 
 def masses(distribution: Distribution, cells: Cells, accuracy: Accuracy) -> Masses:

@@ -1,6 +1,6 @@
 """Weighted draws of the cells that rows leave open: for imputing and for sampling."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def _particles(
     return values, normalised(log_weights.T).T
 
 
-def _batches(cells: Cells, count: int) -> list[np.ndarray]:
+def _batches(cells: Cells, count: int) -> Iterator[np.ndarray]:
     return batches(cells, max(4 * MOST_VALUES // (count * len(cells.ends)), 1))
 
 

@@ -1,6 +1,7 @@
 """Weighted draws of the cells that rows leave open: for imputing and for sampling."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -24,18 +25,23 @@ _PARTICLES_PER_DRAW = 8  # so that draws seldom repeat
 Uniforms = Callable[[int, np.ndarray], np.ndarray]
 
 
+def _shares(distribution: Distribution, cells: Cells, priors: np.ndarray) -> np.ndarray:
+    """Each component's share of a row's particles. A glance is rough, so they go by its root."""
+    glances = [Walk(cluster, cells).glance()[0] for cluster in distribution.components[0]]
+    return normalised(0.5 * (priors + glances))
+
+
 def _particles(
     distribution: Distribution,
     cells: Cells,
     priors: np.ndarray,
+    shares: np.ndarray,
     wanted: np.ndarray,
     count: int,
     uniforms: Uniforms,
 ) -> tuple[np.ndarray, np.ndarray]:
     """`count` working values for each `wanted` column and row, and each row's weights."""
     clusters, rows = distribution.components[0], len(cells)
-    # A glance is rough, so particles go by the square root of its shares.
-    shares = normalised(0.5 * (priors + [Walk(cluster, cells).glance()[0] for cluster in clusters]))
     offsets = uniforms(1, np.zeros(rows, dtype=np.intp)).clip(1e-6, 1 - 1e-6)
     # Like clusters of different mixtures take adjacent places, which are evenly spread.
     ranks = [k for mixture in distribution.mixtures for k in range(len(mixture.clusters))]
@@ -60,6 +66,10 @@ def _particles(
     return values, normalised(log_weights.T).T
 
 
+def _even(count: int, dimensions: int, places: np.ndarray) -> np.ndarray:
+    return nodes(count, dimensions, 0)[:, places]
+
+
 def _batches(cells: Cells, count: int) -> Iterator[np.ndarray]:
     return batches(cells, max(4 * MOST_VALUES // (count * len(cells.ends)), 1))
 
@@ -74,29 +84,33 @@ def _weighted_medians(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return values[rows, after - 1] * (1 - share) + values[rows, after] * share
 
 
-def medians(
-    distribution: Distribution, cells: Cells, priors: np.ndarray, count: int = _PARTICLES
-) -> np.ndarray:
+def medians(distribution: Distribution, cells: Cells, priors: np.ndarray) -> np.ndarray:
     """Each missing cell's conditional median, in working units, with a row for each column.
 
     `priors` holds the components' log-weights in each row.
     """
-    result, poor = np.zeros(cells.missing.shape), np.empty(len(cells), dtype=bool)
-    for rows in _batches(cells, count):
-        part = cells.take(rows)
-        values, weights = _particles(
-            distribution,
-            part,
-            priors[:, rows],
-            part.missing,
-            count,
-            lambda dimensions, places: nodes(count, dimensions, 0)[:, places],
-        )
-        columns, owners = np.nonzero(part.missing)
-        result[columns, rows[owners]] = _weighted_medians(values[columns, owners], weights[owners])
-        poor[rows] = effective_count(weights) < _ENOUGH
-    if poor.any() and count < _MOST_PARTICLES:
-        result[:, poor] = medians(distribution, cells.take(poor), priors[:, poor], 4 * count)
+    result, shares = np.zeros(cells.missing.shape), np.empty(priors.shape)
+    poor, count = np.ones(len(cells), dtype=bool), _PARTICLES
+    while len(left := np.flatnonzero(poor)) and count <= _MOST_PARTICLES:
+        for rows in map(left.take, _batches(cells.take(left), count)):
+            part = cells.take(rows)
+            if count == _PARTICLES:
+                shares[:, rows] = _shares(distribution, part, priors[:, rows])
+            values, weights = _particles(
+                distribution,
+                part,
+                priors[:, rows],
+                shares[:, rows],
+                part.missing,
+                count,
+                partial(_even, count),
+            )
+            columns, owners = np.nonzero(part.missing)
+            result[columns, rows[owners]] = _weighted_medians(
+                values[columns, owners], weights[owners]
+            )
+            poor[rows] = effective_count(weights) < _ENOUGH
+        count *= 4
     return result
 
 
@@ -112,10 +126,12 @@ def draws(
     for rows in _batches(cells, size):
         wanted = np.zeros((len(cells.ends), len(rows)), dtype=bool)
         wanted[column] = True
+        part, priors = cells.take(rows), log_priors(distribution).repeat(len(rows), axis=1)
         values, weights = _particles(
             distribution,
-            cells.take(rows),
-            log_priors(distribution).repeat(len(rows), axis=1),
+            part,
+            priors,
+            _shares(distribution, part, priors),
             wanted,
             size,
             lambda dimensions, places: rng.random((dimensions, len(places))),

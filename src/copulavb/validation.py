@@ -14,6 +14,7 @@ from copulavb.inference.form import Choices
 from copulavb.inference.job import Settings, Table
 from copulavb.inference.preparing import Bounds
 from copulavb.model.kernel_scale import KERNELS
+from copulavb.model.names import find_position, names_of
 from copulavb.model.queries.questions import check_count
 
 MOST_CLUSTERS = 50
@@ -136,11 +137,9 @@ def check_bounds(bounds: Any, X: Any, rows: np.ndarray) -> list[Bounds]:
         raise ValueError(
             f"bounds must be 'auto' or a mapping such as {{'rain': (0, None)}}, not {bounds!r}."
         )
-    names = list(getattr(X, "columns", ()))
     for key, ends in bounds.items():
-        if key not in names and not (isinstance(key, Integral) and key in range(len(stated))):
+        if (j := find_position(key, names_of(X), len(stated))) is None:
             raise ValueError(f"bounds names the column {key!r}, which X does not have.")
-        j = names.index(key) if key in names else int(key)
         try:
             low, high = (
                 side * np.inf if end is None else float(end)

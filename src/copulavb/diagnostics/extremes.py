@@ -10,6 +10,7 @@ import pandas as pd
 from copulavb.diagnostics.counts import LEVEL, beyond, blocks, observed_share, tail_cuts
 from copulavb.diagnostics.dependence import complete_pair
 from copulavb.diagnostics.rows import Column, Model, is_chain, model_rows, pair_positions
+from copulavb.model.names import FIRST, SECOND, Position
 
 CORNERS = tuple(product(("lower", "upper"), repeat=2))
 _TAILS, _CUTS = ["tail_1", "tail_2"], ["threshold_1", "threshold_2"]
@@ -24,7 +25,8 @@ def checked_corner(tails: Sequence[str]) -> tuple[str, ...]:
 def tail_event(column: int, threshold: Any, tail: Any) -> dict[int, Any]:
     """Thresholds and tails may be arrays."""
     lower = np.asarray(tail) == "lower"
-    return {column: (np.where(lower, -np.inf, threshold), np.where(lower, threshold, np.inf))}
+    ends = np.where(lower, -np.inf, threshold), np.where(lower, threshold, np.inf)
+    return {Position(column): ends}
 
 
 def joint_extreme(
@@ -32,7 +34,7 @@ def joint_extreme(
     thresholds: Sequence[float],
     tails: Sequence[str] = ("lower", "lower"),
     X: Any = None,
-    columns: Sequence[Column] = (0, 1),
+    columns: Sequence[Column] = (FIRST, SECOND),
     sample_weight: Any = None,
 ) -> dict[str, Any]:
     """How often two columns are both beyond their thresholds; with `X`, also as counted there.
@@ -56,7 +58,7 @@ def joint_extremes(
     X: Any,
     levels: Sequence[float] = (0.1, 0.05, 0.01),
     corners: Sequence[Sequence[str]] = CORNERS,
-    columns: Sequence[Column] = (0, 1),
+    columns: Sequence[Column] = (FIRST, SECOND),
     sample_weight: Any = None,
 ) -> pd.DataFrame:
     """`joint_extreme` in each corner, with the thresholds that cut each level off each column."""

@@ -25,6 +25,7 @@ from copulavb.diagnostics.rows import (
     subsample,
 )
 from copulavb.diagnostics.tails import check_tails
+from copulavb.model.names import FIRST, SECOND
 
 MISFIT = 0.01  # a p-value under this counts as one
 _ROWS = 20_000
@@ -90,7 +91,7 @@ def copula_sample(
     model: Model,
     X: Any,
     random_state: int = 0,
-    columns: Sequence[Column] = (0, 1),
+    columns: Sequence[Column] = (FIRST, SECOND),
     sample_weight: Any = None,
 ) -> pd.DataFrame:
     """A drawn cluster for up to 20,000 rows, and two columns' u and v under its margins."""

@@ -9,6 +9,8 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
+from copulavb.model.names import find_position, in_model_order
+
 Model = Any  # a fitted CopulaVB or CopulaHMM
 Column = int | str  # a position or a name
 Lengths = Sequence[int] | np.ndarray | None  # of the sequences in a series
@@ -34,11 +36,9 @@ def column_names(model: Model) -> list[str]:
 
 def position(model: Model, column: Column) -> int:
     names = column_names(model)
-    if column in names:
-        return names.index(str(column))
-    if isinstance(column, str) or column not in range(len(names)):
+    if (found := find_position(column, names, len(names))) is None:
         raise ValueError(f"The model has no column {column!r}. Its columns are {names}.")
-    return int(column)
+    return found
 
 
 def pair_positions(model: Model, columns: Sequence[Column]) -> list[int]:
@@ -55,11 +55,7 @@ def as_numbers(X: Any) -> np.ndarray:
 def model_rows(model: Model, X: Any, sample_weight: Any = None) -> np.ndarray:
     """X as checked numbers. A DataFrame's columns are matched to the model's by name."""
     check_is_fitted(model)
-    if hasattr(X, "columns") and hasattr(model, "feature_names_in_"):
-        if absent := [name for name in column_names(model) if name not in X.columns]:
-            raise ValueError(f"X has no column {absent[0]!r}, which the model was fitted to.")
-        X = X[column_names(model)]
-    rows = as_numbers(X)
+    rows = as_numbers(in_model_order(model, X))
     if rows.shape[1] != model.n_features_in_:
         raise ValueError(f"X has {rows.shape[1]} columns, and the model {model.n_features_in_}.")
     return rows if sample_weight is None else rows[repeats(sample_weight, len(rows))]

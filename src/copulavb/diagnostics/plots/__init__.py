@@ -32,6 +32,7 @@ from copulavb.diagnostics.rows import (
     subsample,
 )
 from copulavb.diagnostics.spells import row_times
+from copulavb.model.names import FIRST, SECOND
 
 __all__ = ["as_typed"]
 MOST_IN_PAIRS = 4  # columns
@@ -113,7 +114,7 @@ def plot_copula(
     X: Any,
     cluster: int = 0,
     ax: Axes | None = None,
-    columns: Sequence[Column] = (0, 1),
+    columns: Sequence[Column] = (FIRST, SECOND),
     sample_weight: Any = None,
 ) -> Axes:
     """A cluster's rows as (u, v): two columns' dependence, with their margins taken out."""
@@ -125,7 +126,7 @@ def plot_copula(
 
 
 def plot_flatness(
-    model: Model, X: Any, column: Column = 0, ax: Axes | None = None, sample_weight: Any = None
+    model: Model, X: Any, column: Column = FIRST, ax: Axes | None = None, sample_weight: Any = None
 ) -> Axes:
     """The histogram of a column's percentiles by cluster, and the band that chance allows."""
     j = position(model, column)
@@ -152,7 +153,7 @@ def plot_joint_extremes(
     tails: Sequence[str] = ("lower", "lower"),
     levels: Sequence[float] = (0.1, 0.05, 0.01),
     ax: Axes | None = None,
-    columns: Sequence[Column] = (0, 1),
+    columns: Sequence[Column] = (FIRST, SECOND),
     sample_weight: Any = None,
 ) -> Axes:
     """The chance that the second column is extreme when the first is, modelled and observed."""
@@ -165,7 +166,7 @@ def plot_joint_extremes(
 def plot_conditional(
     model: Model,
     X: Any,
-    given_column: Column = 0,
+    given_column: Column = FIRST,
     ax: Axes | None = None,
     column: Column | None = None,
     sample_weight: Any = None,
@@ -175,7 +176,8 @@ def plot_conditional(
     By default, `column` is the first of the others.
     """
     ax, i = _axes(ax), position(model, given_column)
-    i, j = pair_positions(model, (i, int(i == 0) if column is None else column))
+    other = SECOND if i == FIRST else FIRST
+    i, j = pair_positions(model, (i, other if column is None else column))
     pair = subsample(complete_pair(model_rows(model, X, sample_weight), (i, j)), POINTS)
     if not len(pair):
         raise ValueError("no row has both of the columns")

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from copulavb.model.column import Cells, Column
 from copulavb.model.distribution import Distribution, slices
+from copulavb.model.names import FIRST, labels_for
 from copulavb.model.queries import conditional, events, particles
 from copulavb.model.queries.questions import Reader, check_count, check_level, common_shape, numbers
 from copulavb.model.queries.regimes import row_weights
@@ -80,7 +81,7 @@ class Queries:
         return target, Cells.read(self.predictive_.columns, rows[firsts])[0], owners.reshape(shape)
 
     def conditional_cdf(
-        self, values: ArrayLike, given: Any = None, given_column: Any = 0, *, column: Any = None
+        self, values: ArrayLike, given: Any = None, given_column: Any = FIRST, *, column: Any = None
     ) -> Any:
         """P(`column` <= values), given other columns' values. The arrays broadcast.
 
@@ -96,7 +97,7 @@ class Queries:
         self,
         probabilities: ArrayLike,
         given: Any = None,
-        given_column: Any = 0,
+        given_column: Any = FIRST,
         *,
         column: Any = None,
     ) -> Any:
@@ -112,7 +113,7 @@ class Queries:
         self,
         n_samples: int,
         given: Any = None,
-        given_column: Any = 0,
+        given_column: Any = FIRST,
         *,
         column: Any = None,
         random_state: Any = None,
@@ -155,7 +156,7 @@ def _like(X: Any, filled: np.ndarray, missing: np.ndarray, names: list[Any]) -> 
     """The filled rows in X's type. A table keeps its index, its order and its other columns."""
     if not hasattr(X, "columns"):
         return filled
-    keys = names if names and set(names) <= set(X.columns) else list(X.columns)
+    keys = labels_for(X, names) if names else list(X.columns)
     result = X.copy() if hasattr(X, "iloc") else X
     for j in np.flatnonzero(missing.any(axis=0)):
         old, new = X[keys[j]], filled[:, j]

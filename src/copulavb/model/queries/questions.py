@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from copulavb.model.column import Column
+from copulavb.model.names import FIRST, SECOND, find_position
 from copulavb.model.queries.events import Event
 
 _MOST_TWO_SIDED = 8  # under "any", each such range doubles the work
@@ -80,10 +81,8 @@ class Reader:
         return cls(model._fitted().columns, list(getattr(model, "feature_names_in_", [])))
 
     def position(self, key: Any) -> int:
-        if key in self.names:
-            return self.names.index(key)
-        if isinstance(key, int | np.integer) and 0 <= key < len(self.columns):
-            return int(key)
+        if (found := find_position(key, self.names, len(self.columns))) is not None:
+            return found
         choices = f"one of {', '.join(map(repr, self.names))}, or " if self.names else ""
         raise ValueError(
             f"The model has no column {key!r}. "
@@ -93,10 +92,16 @@ class Reader:
     def label(self, column: int) -> str:
         return f"column {self.names[column] if self.names else column!r}"
 
+    def _labelled(self, table: Any) -> dict[Any, Any]:
+        """A table's columns, or a Series' values. A label that spells a name is that name."""
+        labels = table.columns if hasattr(table, "columns") else table.index
+        return {str(key) if str(key) in self.names else key: table[key] for key in labels}
+
     def by_position(self, name: str, mapping: Any) -> dict[int, Any]:
         if not hasattr(mapping, "items"):
             raise ValueError(f"{name} must be a mapping whose keys are columns, not {mapping!r}.")
         result: dict[int, Any] = {}
+        mapping = self._labelled(mapping) if hasattr(mapping, "iloc") else mapping
         for key, value in mapping.items():
             if (column := self.position(key)) in result:
                 raise ValueError(f"{name} has {self.label(column)} twice.")
@@ -172,17 +177,17 @@ class Reader:
             (None, end) if tail == "lower" else (end, None)
             for end, tail in zip(points.T.tolist(), tails, strict=True)
         )
-        return {1: second}, {0: first}
+        return {SECOND: second}, {FIRST: first}
 
     def _named(self, table: Any, column: Any) -> dict[Any, Any]:
         """A table's columns. Those that the model lacks are dropped, unless one may be a typo."""
-        keys = list(table.columns)
-        if not self.names and len(keys) == len(self.columns):
-            return {j: table[key] for j, key in enumerate(keys)}
-        absent = {j for j, name in enumerate(self.names) if name not in keys}
+        found = self._labelled(table)
+        if not self.names and len(found) == len(self.columns):
+            return dict(enumerate(found.values()))
+        absent = {j for j, name in enumerate(self.names) if name not in found}
         if self.names and column is not None and absent <= {self.position(column)}:
-            keys = [key for key in keys if key in self.names]
-        return {key: table[key] for key in keys}
+            return {key: values for key, values in found.items() if key in self.names}
+        return found
 
     def given_rows(
         self, given: Any, given_column: Any, column: Any
@@ -192,7 +197,8 @@ class Reader:
         if hasattr(given, "columns"):
             given = self._named(given, column)
         elif column is not None and hasattr(given, "iloc"):  # one row, or else one named column
-            given = {given.name: given} if given.name in self.names else dict(given)
+            name, is_row = str(given.name), all(str(key) in self.names for key in given.index)
+            given = {name: given} if name in self.names and not is_row else self._labelled(given)
         stated: dict[int, Any] = {}
         if isinstance(given, Mapping):
             stated = self.by_position("given", given)

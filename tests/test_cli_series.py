@@ -72,6 +72,20 @@ def test_value_at_risk_is_backtested_row_by_row(folder, tmp_path, capsys):
     assert f"in {rows['breach'].sum()} of {ROWS} rows" in capsys.readouterr().out
 
 
+def test_a_loss_that_equals_its_limit_is_no_breach_in_the_file(tmp_path, capsys):
+    counts = pd.DataFrame(np.random.default_rng(2).binomial(4, 0.5, (400, 3)), columns=list("abc"))
+    counts.to_csv(data := tmp_path / "counts.csv", index=False)
+    assert run("fit", data, "--clusters", 1, "--no-report", "--out", tmp_path) == 0
+    holdings = ["--hold", "a", -0.1, "--hold", "b", -0.2, "--hold", "c", -0.3]
+    options = ["--level", 0.9, "--data", data, "--out", tmp_path / "var.csv"]
+    assert run("risk", tmp_path / "model.json", *holdings, *options) == 0
+    rows = pd.read_csv(tmp_path / "var.csv")
+    tenths, limits = counts @ [1, 2, 3], (10 * rows["value_at_risk"]).round()
+    assert (tenths == limits).any()
+    assert rows["breach"].tolist() == (tenths > limits).tolist()
+    assert f"in {rows['breach'].sum()} of 400 rows" in capsys.readouterr().out
+
+
 def period(capsys):
     return float(re.search(r"return period +([\d.]+) years", capsys.readouterr().out)[1])
 

@@ -87,6 +87,7 @@ class Backtest:
     quantile_loss: float  # the mean pinball loss, in the loss's units: lower is better
     losses: np.ndarray = field(repr=False)  # for each row of X; NaN where a cell is missing
     value_at_risk: np.ndarray = field(repr=False)
+    breached: np.ndarray = field(repr=False)
 
     @property
     def expected(self) -> float:
@@ -132,4 +133,5 @@ def backtest(
         float(np.mean(((level - (excess < 0)) * excess)[known])),
         losses,
         limits,
+        breached,
     )

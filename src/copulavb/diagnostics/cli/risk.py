@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> None:
             added["expected_shortfall"] = risk.expected_shortfall(
                 model, weights, level, rows.frame, rows.lengths
             )
-            added["breach"] = pd.array(test.losses > test.value_at_risk, dtype="boolean")
+            added["breach"] = pd.array(test.breached, dtype="boolean")
             added["breach"][np.isnan(test.losses)] = pd.NA
             with whole(arguments.out) as (draft,):
                 lines += outputs.write_beside(rows, pd.DataFrame(added), draft)

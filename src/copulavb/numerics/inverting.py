@@ -37,15 +37,3 @@ def invert(
             trusted = (low < x) & (x < high) & (np.abs(miss) < 0.7 * last)
             x, last = np.where(trusted, x, (low + high) / 2), np.abs(miss)
     return result
-
-
-def invert_table(
-    function: Rising, targets: np.ndarray, points: np.ndarray, values: np.ndarray
-) -> np.ndarray:
-    """`invert`, starting from the function's known `values` at rising `points`."""
-    values, kept = np.unique(values, return_index=True)
-    points, targets = points[kept], np.clip(targets, values[0], values[-1])
-    cell = np.clip(np.searchsorted(values, targets), 1, len(values) - 1)
-    low, high = points[cell - 1], points[cell]
-    share = (targets - values[cell - 1]) / (values[cell] - values[cell - 1])
-    return invert(function, targets, low + (high - low) * share, low, high)

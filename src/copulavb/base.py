@@ -79,9 +79,10 @@ class Model(Queries):
         """New rows, as they would be recorded, and their clusters."""
         count, predictive = check_count("n_samples", n_samples), self._fitted()
         rows, sources, labels = predictive.sample(count, self._rng(random_state))
-        # A fit with another number of clusters has no names for ours.
+        # A fit with other clusters, or another number of them, has no names for ours.
         counts = np.array([len(mixture.clusters) for mixture in predictive.mixtures])
-        if (unnamed := counts[sources] != len(self.fitted_.best.mixtures[0].clusters)).any():
+        unnamed = counts[sources] != len(self.fitted_.best.mixtures[0].clusters)
+        if (unnamed := unnamed | bool(self.fitted_.likeliest)).any():
             labels[unnamed] = self._labels(rows[unnamed])
         return rows, labels
 

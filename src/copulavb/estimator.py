@@ -79,6 +79,6 @@ class CopulaVB(Estimator):
         return float(self.score_samples(X).mean())
 
     def log_likelihood(self, X: ArrayLike) -> float:
-        """The summed log-density under the best fit's posterior mean."""
+        """The summed log-density under the likeliest fit's posterior mean."""
         rows = self._rows(X)
-        return float(self.fitted_.best.log_density(rows).sum())
+        return float((self.fitted_.likeliest or self.fitted_.best).log_density(rows).sum())

@@ -1,4 +1,4 @@
-"""The content of a version 1 model file, as version 2 spells the same model."""
+"""The content of an older model file, as the latest version spells the same model."""
 
 import math
 from typing import Any
@@ -11,7 +11,13 @@ _TRACE = 1e-200  # of background in queries, so that a condition out of reach ha
 _BLUR, _LEAST_BLUR = 0.25, 0.5  # a stray's scale: a share of its distance, and at least
 
 
-def upgraded(old: dict[str, Any]) -> dict[str, Any]:
+def upgraded(content: dict[str, Any], version: int) -> dict[str, Any]:
+    """The content of a file of any version, as today's has it."""
+    content = _from_first(content) if version == 1 else content
+    return content | {"likeliest": None} if version < 3 else content
+
+
+def _from_first(old: dict[str, Any]) -> dict[str, Any]:
     forms: list[dict[str, Any]] = []
 
     def cluster(margins: list[str], copula: list[Any], parameters: list[float]) -> dict[str, Any]:

@@ -29,11 +29,11 @@ from copulavb.model.scale import Scale
 from copulavb.model.vine import Edge
 from copulavb.regimes import CopulaHMM
 
-FORMAT, VERSION = "copulavb-model", 2
+FORMAT, VERSION = "copulavb-model", 3
 MAX_BYTES = 200_000_000
 
 _ESTIMATORS = {"CopulaVB": CopulaVB, "CopulaHMM": CopulaHMM}
-_DISTRIBUTIONS = ("best", "predictive", "draws", "scoring")
+_DISTRIBUTIONS = ("best", "predictive", "draws", "likeliest", "scoring")
 # The fitted attributes that are plain numbers, and what restores each.
 _FITTED: dict[str, Any] = {
     "n_parameters": int,
@@ -114,16 +114,16 @@ def load(path: str | PathLike[str]) -> Any:
         ) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"{path} is JSON, but not a copulavb model.")
-    version = document.get("version")
+    version: Any = document.get("version")
     if isinstance(version, int) and version > VERSION:
         raise ValueError(
             f"{path} has format version {version}, and copulavb {__version__} reads up to version "
             f"{VERSION}. Upgrade copulavb to a newer release."
         )
     try:
-        _require(version in (1, VERSION), f"its version is {version!r}")
+        _require(version in range(1, VERSION + 1), f"its version is {version!r}")
         _require(document["sha256"] == _digest(document["model"]), "its checksum does not match")
-        return _restore(upgraded(document["model"]) if version == 1 else document["model"])
+        return _restore(upgraded(document["model"], version))
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(f"{path} is damaged: {cause}. Restore it, or fit again.") from None

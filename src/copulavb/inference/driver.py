@@ -8,6 +8,7 @@ import numpy as np
 
 from copulavb.inference import preparing, serial
 from copulavb.inference.job import Job, Table
+from copulavb.inference.posterior.consensus import Consensus, consensus
 from copulavb.inference.posterior.outcome import Outcome
 from copulavb.inference.redundancy import loosen, redundant
 from copulavb.inference.scaling import common_scale
@@ -50,7 +51,7 @@ def fit(table: Table, job: Job) -> Result:
     full = study.search(study.problem)
     job.done()
     discounted, memory = study.discounted(full)
-    outcome = Outcome(study, full, discounted)
+    outcome = Outcome(study, full, discounted, consensus(discounted, job.settings.given, job.rng))
     labeller, stability = outcome.labeller(used)
     job.done()
     if derived:
@@ -105,6 +106,9 @@ def _extended(
         # copulas have exact ones.
         choices = replace(job.settings.choices, copulas=(("gaussian", False), (INDEPENDENT, False)))
         study.problem = replace(study.problem, choices=choices)
-    study.problem, mode = occupying.held(study.problem, labels, count, occupying.FIRMLY, job.rng)
-    found = Found(study.problem, [mode], mode, {}, sampled=False)
-    return Outcome(study, found, found, np.arange(count))
+    mode = occupying.held(study.problem, np.eye(count)[:, labels], occupying.FIRMLY, job.rng)
+    study.problem = mode.problem
+    found = Found(study.problem, [mode], mode, {}, study.problem)
+    return Outcome(
+        study, found, found, Consensus([mode], np.ones(1), np.ones(count)), np.arange(count)
+    )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,6 +49,13 @@ class Problem:
             return Mixture(form.split(theta), weights_of(form, theta), self.stray(theta))
         moves = transitions_of(form, theta)
         return Mixture(form.split(theta), stationary(moves), self.stray(theta), moves)
+
+    def shares(self, form: Form, theta: np.ndarray) -> np.ndarray:
+        return self.objective(form, theta).shares(theta)
+
+    def focused(self, shares: np.ndarray) -> "Problem":
+        """A quicker problem that is the same near the fit that has these shares."""
+        return self if self.memory else replace(self, rows=self.rows.focused(shares))
 
     def objective(self, form: Form, theta: np.ndarray, more: int = 1) -> "MixtureObjective":
         """With importance points that suit `theta`, and `more` times as many as usual."""

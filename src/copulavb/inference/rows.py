@@ -8,10 +8,11 @@ import numpy as np
 
 from copulavb.model.cluster import GOLDEN
 from copulavb.model.column import Cells
-from copulavb.numerics.sweeps import OFFSETS, WEIGHT
+from copulavb.numerics.sweeps import OFFSETS, RULED_OUT, WEIGHT
 
 _CHUNK_ROWS = 8192
 _POINTS, _FEW = 4, 0.05
+_NEGLIGIBLE, _WORTH_FOCUSING = 1e-4, 0.6  # a share; the most pairs of row and cluster that have one
 _RUNS = 8  # that a sample of a series is made of
 
 
@@ -52,6 +53,18 @@ class Rows:
 
     def with_offsets(self, offsets: np.ndarray) -> "Rows":
         return replace(self, extras=np.vstack([self.extras[:OFFSETS], offsets]))
+
+    def focused(self, shares: np.ndarray) -> "Rows":
+        """With each cluster ruled out at the rows where it has no share to speak of.
+
+        Like rows come together, so that a sweep can skip the cluster on whole blocks. Near the fit
+        that gave the shares, the likelihood is a lower bound that is all but exact.
+        """
+        near = shares[:-1] >= np.minimum(_NEGLIGIBLE, shares[:-1].max(axis=0))
+        if len(self.extras) > OFFSETS or near.mean() > _WORTH_FOCUSING:
+            return self
+        order = np.lexsort(np.packbits(near, axis=0))
+        return self.take(order).with_offsets(RULED_OUT * ~near[:, order])
 
     def sample(self, count: int, rng: np.random.Generator) -> "Rows":
         """About `count` rows: runs of a series, and otherwise a draw in proportion to weight."""

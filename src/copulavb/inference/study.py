@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from copulavb.inference import preparing
+from copulavb.inference import preparing, serial
 from copulavb.inference.job import Job, Table
 from copulavb.inference.objective import Problem
-from copulavb.inference.posterior import dispersion
+from copulavb.inference.posterior.gaussian import Gaussian
 from copulavb.inference.search import stages
 from copulavb.inference.search.exploring import Search
 from copulavb.inference.search.modes import Mode
@@ -23,6 +23,17 @@ NORMAL_STRAY_CAP = 1e-50
 _MOST_KNOWN = 3  # modes that such a search goes on from
 _NOTICED = 1.15  # a growth in memory that is worth another search
 _FEWEST_INDEPENDENT = 10  # rows for each column that a series counts as, at least
+_MEMORY_CELLS = 30_000  # from which a series' memory is measured
+
+
+def _memory(problem: Problem, mode: Mode) -> float:
+    """How many rows of a series carry one row's information about the clusters' own parameters."""
+    rows = problem.rows.take(slice(_MEMORY_CELLS // len(problem.rows.cells.ends)))
+    scores = (
+        replace(problem, rows=rows).objective(mode.fit.form, mode.fit.theta).scores(mode.fit.theta)
+    )
+    own = mode.fit.layout.free[0] >= mode.fit.form.bounds[0]
+    return serial.memory_length(Gaussian.at_mode(mode.fit).whitened(scores.T).T[own])
 
 
 class Study:
@@ -56,7 +67,7 @@ class Study:
             return found, 1.0
         memory, most = 0.0, rows.total / (_FEWEST_INDEPENDENT * len(self.columns))
         # False clusters absorb the memory, so more of it shows as they go.
-        while (more := dispersion.memory(problem, found.winner)) > _NOTICED * memory:
+        while (more := _memory(problem, found.winner)) > _NOTICED * memory:
             fewer = rows.weighted(rows.weights / max(min(more, most), 1))
             rivals = [mode for mode in found.modes if mode.count == found.winner.count]
             known = list(dict.fromkeys([found.winner, *rivals]))[:_MOST_KNOWN]

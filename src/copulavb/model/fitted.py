@@ -10,11 +10,12 @@ from copulavb.model.labeller import Labeller
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    best: Distribution  # one mixture, at its posterior mean, which the tables describe
+    best: Distribution  # the one mixture that the tables describe
     predictive: Distribution  # behind densities, samples and every query
     draws: Distribution  # from the posterior, behind intervals
     labeller: Labeller
     tau_intervals: np.ndarray  # for each cluster and two columns, of the Gaussian vine's tau
+    likeliest: Distribution | None = None  # the mixture with the most evidence, if not `best`
     # Only version 1 files have these: another distribution to score rows with, and empty clusters.
     scoring: Distribution | None = None
     spare: int = 0

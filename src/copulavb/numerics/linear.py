@@ -30,11 +30,16 @@ def dot(first: Pointer, second: Pointer, count: int) -> float:
 
 
 @summing
-def add_outer_products(scores: Pointer, shape: np.ndarray, out: Pointer) -> None:
-    """Of a block of rows, in tiles of two by four so that each load serves several products."""
+def add_outer_products(scores: Pointer, live: Pointer, shape: np.ndarray, out: Pointer) -> None:
+    """Of a block of rows, in tiles of two by four so that each load serves several products.
+
+    Scores that are not `live` are zero.
+    """
     size = shape.shape[1]
     for row in range(0, size, 2):
-        for column in range(shape[FIRST, row], row + 2, 4):
+        for column in range(shape[FIRST, row], row + 2 if live[row] + live[row + 1] else 0, 4):
+            if not live[column] + live[column + 1] + live[column + 2] + live[column + 3]:
+                continue
             left, right = at(scores, row * BLOCK), at(scores, column * BLOCK)
             s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = 0.0
             for i in range(BLOCK):

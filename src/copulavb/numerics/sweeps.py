@@ -18,6 +18,7 @@ from copulavb.numerics.vine import fill
 # The rows of `extras`: each row's weight, its log-density under whatever is not being fitted, and
 # optionally, for each cluster, a term that is added to its log-weight there.
 WEIGHT, REST, OFFSETS = 0, 1, 2
+RULED_OUT = -1000.0  # an offset. A cluster is skipped on a block in which every row has it.
 _ROOT, _WEIGHT, _PEAK, _TOTAL, _SHARES = (BLOCK * row for row in range(5))
 _scratch = threading.local()
 
@@ -25,7 +26,9 @@ _scratch = threading.local()
 def sweep_space(columns: int, edges: list[int]) -> int:
     """The scratch memory for a sweep over clusters with these numbers of edges."""
     slots = LOGITS + len(edges) * (1 + columns * MARGIN_WIDTH) + sum(edges) * EDGE_WIDTH
-    return _SHARES + (len(edges) + 2 * slots + 5) * BLOCK + cluster_space(columns, max(edges))
+    flags = (slots + len(edges)) // BLOCK + 2
+    blocks = len(edges) + 2 * slots + 5 + flags
+    return _SHARES + blocks * BLOCK + cluster_space(columns, max(edges))
 
 
 def workspace(size: int) -> np.ndarray:
@@ -96,11 +99,14 @@ def sweep(
     stray = stray_cap * filled
     head, rest = at(work, 0), at(work, _SHARES + clusters * BLOCK)
     scores = at(rest, BLOCK)
-    raw = at(scores, (size + 4) * BLOCK)
+    live = at(scores, (size + 4) * BLOCK)  # whether each score, and then each cluster, is not nil
+    raw = at(live, ((size + clusters) // BLOCK + 2) * BLOCK)
     likelihood, slots = 0.0, LOGITS + clusters * (1 + columns * MARGIN_WIDTH)
     slots += (len(program) - clusters * (1 + columns)) * EDGE_WIDTH
     for row in range(size, size + 4):  # the tiles read past the last score
         fill(0.0, at(scores, row * BLOCK))
+        live[row] = 0.0
+    present = at(live, size + 4)
 
     for start in range(0, rows, BLOCK):
         count, line, first = min(BLOCK, rows - start), 0, LOGITS + clusters
@@ -111,7 +117,15 @@ def sweep(
             lines = program[line + 1 : line + 1 + columns + edges]
             used = points.shape[2] if run and not math.isnan(own[0]) else 0
             space, out = at(raw, slots * BLOCK), at(raw, first * BLOCK)
-            evaluate(cells, start, lines, at(theta, first), own, used, space, share, out, order > 0)
+            present[k] = len(extras) <= OFFSETS
+            for i in range(count if len(extras) > OFFSETS else 0):
+                present[k] += extras[OFFSETS + k, start + i] > RULED_OUT
+            if present[k]:
+                evaluate(
+                    cells, start, lines, at(theta, first), own, used, space, share, out, order > 0
+                )
+            else:
+                fill(-1e300, share)
             line, first = line + 1 + len(lines), first + columns * MARGIN_WIDTH + edges * EDGE_WIDTH
             for i in range(count if len(by_row) and order == 0 else 0):
                 by_row[k, start + i] = share[i]
@@ -135,7 +149,10 @@ def sweep(
         for j in range(size if order else 0):
             place, out = free[0, j], at(scores, j * BLOCK)
             share = at(head, _SHARES + free[1, j] * BLOCK)
-            if place == STRAY_LOGIT:
+            live[j] = place < LOGITS + clusters or present[free[1, j]] > 0
+            if not live[j]:
+                fill(0.0, out)
+            elif place == STRAY_LOGIT:
                 rate = (1.0 - filled) / (1.0 - stray)
                 for i in range(BLOCK):
                     out[i] = rate * (rest[i] - stray * head[_ROOT + i])
@@ -151,5 +168,5 @@ def sweep(
             for i in range(count if len(by_row) else 0):
                 by_row[j, start + i] = out[i]
         if order > 1:
-            add_outer_products(scores, shape, at(sums, size))
+            add_outer_products(scores, live, shape, at(sums, size))
     return likelihood

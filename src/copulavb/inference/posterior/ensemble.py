@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import gammaincinv, ndtri
 
 from copulavb.inference.form import Form
-from copulavb.inference.objective import Problem, weights_of
+from copulavb.inference.objective import weights_of
 from copulavb.inference.optimiser import ascend
 from copulavb.inference.posterior.gaussian import Gaussian
 from copulavb.inference.posterior.variational import balanced, refine
@@ -47,7 +47,7 @@ def plausibility(modes: Sequence[Mode], scores: np.ndarray, more: float = 0.0) -
 
 
 def members(
-    problem: Problem, modes: Sequence[Mode], known: dict[Mode, Gaussian], rng: np.random.Generator
+    modes: Sequence[Mode], known: dict[Mode, Gaussian], rng: np.random.Generator
 ) -> list[Member]:
     """`known` has the modes whose Gaussians are already refined."""
     chances = plausibility(modes, np.array([_as_density(mode) for mode in modes]))
@@ -55,7 +55,7 @@ def members(
     for mode, count in zip(modes, picks.tolist(), strict=True):
         if not count:
             continue
-        form, theta = mode.fit.form, mode.fit.theta
+        form, theta, problem = mode.fit.form, mode.fit.theta, mode.problem
         few = problem.rows.total < _FEW_ROWS * len(theta) and len(theta) <= _VARIED_PARAMETERS
         gaussians = {} if few else {form: known.get(mode) or Gaussian.at_mode(mode.fit)}
         # An edge with no evidence for it is small, and not surely zero.
@@ -65,13 +65,19 @@ def members(
         variants = _variants(mode, form, theta, int(np.ceil(count / max(cost, 1))), rng)
         for form, theta in variants:
             if form not in gaussians:
-                fit = ascend(problem.objective(form, theta), theta, 3, 0.5)
+                fit = ascend(mode.near.objective(form, theta), theta, 3, 0.5)
                 # With few rows the posterior is skewed, and its mode has too little spread.
                 gaussians[form] = (
-                    refine(problem, fit, 4, 0.01).gaussian if few else Gaussian.at_mode(fit)
+                    refine(mode.near, fit, 4, 0.01).gaussian if few else Gaussian.at_mode(fit)
                 )
         found += [Member(mode, gaussians[variants[i % len(variants)][0]]) for i in range(count)]
     return found
+
+
+def widened(found: Sequence[Member]) -> list[Member]:
+    """With each cluster's variances multiplied by its misfit."""
+    wide = {q: Member(mode, q.widened(mode.misfit.dispersions)) for mode, q in dict.fromkeys(found)}
+    return [wide[q] for _, q in found]
 
 
 def _as_density(mode: Mode) -> float:
@@ -102,18 +108,16 @@ def _variants(
     return [form.join(theta, clusters, form.shared) for clusters in variants]
 
 
-def trusted(
-    problem: Problem, found: Sequence[Member], rng: np.random.Generator
-) -> list[np.ndarray]:
+def trusted(found: Sequence[Member], rng: np.random.Generator) -> list[np.ndarray]:
     """A standard draw for each member.
 
     The posterior's ridges curve, so a draw is shortened where the log joint falls faster than the
     Gaussian says.
     """
     standards, centres = _standards(found, rng), {}
-    for (_, q), standard in zip(found, standards, strict=True):
+    for (mode, q), standard in zip(found, standards, strict=True):
         if q not in centres:
-            objective = problem.objective(q.form, q.mean)
+            objective = mode.near.objective(q.form, q.mean)
             centres[q] = objective, objective(q.mean, 0)[0]
         objective, centre = centres[q]
         ahead, behind = (objective(theta, 0)[0] for theta in q.points(np.outer([1, -1], standard)))
@@ -127,13 +131,14 @@ def _standards(found: Sequence[Member], rng: np.random.Generator) -> list[np.nda
 
 
 def draws(
-    problem: Problem, found: Sequence[Member], rng: np.random.Generator, checked: bool
+    found: Sequence[Member], rng: np.random.Generator, checked: bool
 ) -> list[tuple[Mode, Mixture]]:
     """Two opposite draws from each member. With many rows they need not be `checked`."""
-    standards, mixtures = trusted(problem, found, rng) if checked else _standards(found, rng), []
+    standards, mixtures = trusted(found, rng) if checked else _standards(found, rng), []
     levels = rng.permutation((np.arange(len(found)) + 0.5) / (2 * len(found)))
     for (mode, q), standard, level in zip(found, standards, levels, strict=True):
         # With few strays the background's logit is far from normal, but its weight is a gamma.
+        problem = mode.problem
         usual = problem.stray(q.mean)
         count = max(usual * problem.rows.total, STRAYS_EXPECTED)
         strays = usual * (gammaincinv(count, [level, 1 - level]) / count).clip(
@@ -144,14 +149,13 @@ def draws(
     return mixtures
 
 
-def matching(reference: Mode, other: Mode, weights: np.ndarray) -> np.ndarray:
+def matching(reference: Mode, other: Mode) -> np.ndarray:
     """For each of the reference's clusters, the other's that shares most rows with it."""
-    return linear_sum_assignment((reference.shares[:-1] * weights) @ other.shares[:-1].T, True)[1]
+    weighted = reference.shares[:-1] * reference.problem.rows.weights
+    return linear_sum_assignment(weighted @ other.shares[:-1].T, True)[1]
 
 
-def tau_intervals(
-    reference: Mode, found: Sequence[Member], weights: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
+def tau_intervals(reference: Mode, found: Sequence[Member], rng: np.random.Generator) -> np.ndarray:
     """For each cluster and pair of columns, the ends of a 90% interval."""
     columns = len(reference.fit.form.clusters[0].margins)
     rhos: list[list[np.ndarray]] = [[] for _ in range(reference.count)]
@@ -159,14 +163,14 @@ def tau_intervals(
     for (mode, q), count in Counter(found).items():
         standard = rng.standard_normal((count * pairs, q.size))
         thetas, bounds = q.points(np.vstack([standard, -standard])), q.form.bounds
-        for own, k in zip(rhos, matching(reference, mode, weights), strict=True):
+        for own, k in zip(rhos, matching(reference, mode), strict=True):
             dependences = thetas[:, bounds[k] + columns * MARGIN_WIDTH : bounds[k + 1] : EDGE_WIDTH]
             own.append(correlations(columns, q.form.clusters[k].edges, dependences))
     ends = np.array([np.quantile(np.concatenate(own), [0.05, 0.5, 0.95], axis=0) for own in rhos])
     low, middle, high = 2 / np.pi * np.arcsin(np.moveaxis(ends, 1, 0).clip(-1, 1))
     # No vine is exactly right, so it gets no credit for knowing tau better than ranks alone would.
     variances = 4 / 9 - (4 / np.pi * np.arcsin(ends[:, 1].clip(-1, 1) / 2)) ** 2  # Esscher's
-    sizes = np.maximum(reference.shares[:-1] @ weights, 1)[:, None, None]
+    sizes = np.maximum(reference.shares[:-1] @ reference.problem.rows.weights, 1)[:, None, None]
     reach = ndtri(0.95) * np.sqrt(variances.clip(0) / sizes)
     return np.stack(
         [np.minimum(low, middle - reach), np.maximum(high, middle + reach)], axis=-1

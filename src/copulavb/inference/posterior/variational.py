@@ -17,7 +17,7 @@ from copulavb.numerics.elementary import LOG_2PI
 
 _PROBE = 1e-4  # a finite-difference step, in standard deviations
 _MOST_PAIRS, _FEWEST_PAIRS = 16, 2
-_BUDGET = 5e6  # rows times parameters that one use of the points may cost
+_BUDGET = 2e6  # rows times parameters that one use of the points may cost
 
 
 class Refined(NamedTuple):

@@ -55,13 +55,16 @@ class Search:
     def from_modes(self, modes: Sequence[Mode]) -> None:
         """Go on from modes that were found on other rows, or with other weights."""
         for mode in modes:
-            self.modes.polish(*self.modes.climb(mode.fit, 10))
+            near = self.problem.shares(mode.fit.form, mode.fit.theta)
+            self.modes.polish(*self.modes.climb(mode.fit, 10, near=near), known=mode.options)
         if len(modes) > 1 or not self.given:  # else each of the given clusters is sure
             self._explore(restarts=False)
 
     def _explore(self, restarts: bool) -> None:
         for _ in range(2 + self.most):
             done, count = len(self._done), self.winner().count
+            if self.given and self.winner().fits:
+                break
             self._shrink(count)
             if (
                 restarts
@@ -74,7 +77,7 @@ class Search:
             self._grow(count - 1)
             if count < self.most:
                 self._grow(count)
-                if restarts:
+                if restarts and not (self.winner().count == count and self.winner().fits):
                     self._restart(count + 1)
                 if self.winner().count == count:
                     self._shrink(count + 1)
@@ -111,7 +114,11 @@ class Search:
         starts = self._regrouped(best, [int(products.sum(axis=1).argmin())], 0)
         for pair in pairs[: min(count, _MOST_MOVES)]:
             starts += self._regrouped(best, pair, 1)
-        self.modes.race(starts, 1)
+        if self.given and count == self.most:  # only a step towards a split, so it stays rough
+            fit, shares, _ = self.modes.heat(starts)[0]
+            self.modes.add(Mode.at(self.problem, fit, {}, shares))
+        else:
+            self.modes.race(starts, 1)
 
     def _untried(self, move: str, count: int) -> Mode | None:
         """The best mode with `count` clusters, unless this move has been made from it."""

@@ -9,6 +9,7 @@ from copulavb.numerics.compiling import at, compiled
 from copulavb.numerics.elementary import exp, log
 from copulavb.numerics.linear import block_shape, dot, factorise
 
+TIED = 1e4  # rows' worth of pooling that gives all clusters one covariance
 _RIDGE = 1e-4  # of a variance of one, spread over the rows
 
 

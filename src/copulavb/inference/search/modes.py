@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import entr
 
+from copulavb.inference.misfit import Misfit, misfit
 from copulavb.inference.objective import Problem
 from copulavb.inference.optimiser import Fit, ascend
 from copulavb.inference.posterior.gaussian import Gaussian
@@ -14,12 +16,13 @@ from copulavb.inference.priors import LOG_PRIOR_PER_CLUSTER
 from copulavb.inference.search.gaussians import alike
 from copulavb.inference.search.moves import Start
 from copulavb.inference.search.selection import Options, Selection
+from copulavb.model.mixture import Mixture
 from copulavb.model.vine import Edge
 
 FEWEST_ROWS = 2.5  # in a cluster
 HOPELESS = 7.5  # nats of evidence: the unit of what counts as far behind
 _MORE_POINTS = 4  # times the usual number, to compare modes by
-_PASSES = 3  # of choosing families
+_PASSES = 2  # of choosing families
 _SAME_BASIN, _SAME_MODE = 0.93, 0.97  # agreement of two labellings
 _TO_GAIN = 1.5, 4.0  # nats for each column from choosing a new cluster's margins: usual, and most
 # No family is exactly right, and with enough rows the evidence splits a group to mend its shape.
@@ -32,6 +35,7 @@ _PRICES_OF_DOUBT, _MIDDLE_PRICE_ROWS = (0.03, 0.12), 8000
 class Mode:
     """A fit with its families chosen."""
 
+    problem: Problem
     fit: Fit
     options: Options
     shares: np.ndarray  # of each row, for each cluster and last the background
@@ -45,7 +49,7 @@ class Mode:
         cls, problem: Problem, fit: Fit, options: Options, shares: np.ndarray | None = None
     ) -> "Mode":
         if shares is None:
-            shares = problem.objective(fit.form, fit.theta).shares(fit.theta)
+            shares = problem.shares(fit.form, fit.theta)
         fit = replace(fit, evidence=fit.evidence - Gaussian.double_counting(fit))
         labels, weights = shares[:-1].argmax(axis=0), problem.rows.weights
         sizes = np.minimum(
@@ -55,12 +59,37 @@ class Mode:
         doubt = float((entr(shares[:-1]).sum(axis=0) - entr(1 - shares[-1].clip(0, 1))) @ weights)
         doubt *= np.average(_PRICES_OF_DOUBT, weights=[_MIDDLE_PRICE_ROWS, problem.rows.total])
         return cls(
-            fit, options, shares, labels, doubt, len(sizes) == 1 or bool(sizes.min() >= FEWEST_ROWS)
+            problem,
+            fit,
+            options,
+            shares,
+            labels,
+            doubt,
+            len(sizes) == 1 or bool(sizes.min() >= FEWEST_ROWS),
         )
 
     @property
     def count(self) -> int:
         return self.fit.form.cluster_count
+
+    @property
+    def mixture(self) -> Mixture:
+        return self.problem.mixture(self.fit.form, self.fit.theta)
+
+    @cached_property
+    def near(self) -> Problem:
+        """For work that stays close to it."""
+        return self.problem.focused(self.shares)
+
+    @cached_property
+    def misfit(self) -> Misfit:
+        return misfit(self.problem.rows, self.fit.form.split(self.fit.theta), self.shares)
+
+    @property
+    def fits(self) -> bool:
+        """Whether the rows show nothing that it fails to explain."""
+        strays = self.shares[-1] @ self.problem.rows.weights
+        return self.occupied and strays < FEWEST_ROWS and self.misfit.nats < self.misfit.by_chance
 
     @property
     def log_posterior(self) -> float:
@@ -93,27 +122,37 @@ class Modes:
         return best.fit.evidence if (best := self.best(count)) and best.occupied else -np.inf
 
     def climb(
-        self, start: Start | Fit, steps: int, tolerance: float = 0.05, bar: float = -np.inf
+        self,
+        start: Start | Fit,
+        steps: int,
+        tolerance: float = 0.05,
+        bar: float = -np.inf,
+        near: np.ndarray | None = None,
     ) -> tuple[Fit, np.ndarray]:
-        """Joint steps, and each row's shares where they end."""
-        objective = self.problem.objective(start.form, start.theta)
+        """Joint steps, and each row's shares where they end, if those are `near` these."""
+        problem = self.problem if near is None else self.problem.focused(near)
+        objective = problem.objective(start.form, start.theta)
         fit = ascend(objective, start.theta, steps, tolerance, bar)
-        if (
-            objective.sampled and steps
-        ):  # the steps have fitted the points too, so judge with new ones
+        if objective.sampled and steps:  # the steps have fitted the points too, so take new ones
             objective = self.problem.objective(fit.form, fit.theta)
             fit = ascend(objective, fit.theta, min(steps // 8, 2), tolerance, bar)
+        elif problem.rows is not self.problem.rows:
+            objective = self.problem.objective(fit.form, fit.theta)
         return fit, objective.shares(fit.theta)
 
     def hopeless(self, evidence: float) -> bool:
         """Whether it is far behind the best mode with any number of clusters."""
         return evidence < max(map(self.evidence, list(self.by_count)), default=-np.inf) - self.slack
 
-    def race(self, starts: Sequence[Start], keep: int) -> None:
-        """Give every start a few steps, and polish the best that lead somewhere new."""
+    def heat(self, starts: Sequence[Start]) -> list[tuple[Fit, np.ndarray, tuple[int, ...]]]:
+        """Each start after a few steps, with its shares and its new clusters; the best first."""
         runners = [(*self.climb(start, 5, 0.5), start.new) for start in starts]
-        runners.sort(key=lambda each: -each[0].evidence - _TO_GAIN[0] * self.columns * len(each[2]))
-        for fit, shares, new in runners:
+        to_gain = _TO_GAIN[0] * self.columns
+        return sorted(runners, key=lambda each: -each[0].evidence - to_gain * len(each[2]))
+
+    def race(self, starts: Sequence[Start], keep: int) -> None:
+        """Polish the best starts that lead somewhere new."""
+        for fit, shares, new in self.heat(starts):
             count, labels = fit.form.cluster_count, shares[:-1].argmax(axis=0)
             if any(
                 fit.value < value + self.slack / 2 and alike(labels, other, count) > _SAME_BASIN
@@ -126,21 +165,27 @@ class Modes:
             if keep == 0 or (self.best(count) and self.hopeless(self.evidence(count) + self.slack)):
                 break
 
-    def polish(self, fit: Fit, shares: np.ndarray, new: Sequence[int] = ()) -> None:
-        """Alternate between choosing families and joint steps, and record the mode reached."""
+    def polish(
+        self, fit: Fit, shares: np.ndarray, new: Sequence[int] = (), known: Options | None = None
+    ) -> None:
+        """Alternate between choosing families and joint steps, and record the mode reached.
+
+        Families that the `known` options have ruled out are not tried again.
+        """
         problem, count = self.problem, fit.form.cluster_count
         bar = self.evidence(count) - self.slack
         if new:
             chosen = Selection(problem, fit, shares, new).rough()
-            fit, shares = self.climb(Start(chosen.form, chosen.theta, ()), 8, 0.3)
+            fit, shares = self.climb(Start(chosen.form, chosen.theta, ()), 8, 0.3, near=shares)
             if fit.evidence + _TO_GAIN[1] * self.columns * len(new) < bar:
                 return
         options, gain = Options(), np.inf
         for turn in range(_PASSES):
             # After a large gain the clusters have moved, and every family is worth another try.
-            earlier = options if gain < HOPELESS * self.columns else None
-            chosen = Selection(problem, fit, shares, () if turn else new).whole(earlier)
-            later, later_shares = self.climb(Start(chosen.form, chosen.theta, ()), 30)
+            moved = gain >= HOPELESS * self.columns
+            earlier = options if not moved else {} if turn else known or {}
+            chosen = Selection(problem, fit, shares, () if turn else new).whole(earlier, moved)
+            later, later_shares = self.climb(Start(chosen.form, chosen.theta, ()), 30, near=shares)
             gain = later.evidence - fit.evidence
             if gain > -self.columns or not turn:
                 fit, shares, options = later, later_shares, chosen.options
@@ -157,9 +202,16 @@ class Modes:
         if not problem.choices.all_plain(fit.form) and not self.hopeless(fit.evidence):
             bar = self.evidence(count) - self.slack
             form, theta, _ = self._made_plain(fit, True)
-            fit = ascend(problem.objective(form, theta), theta, 20, bar=bar)
+            fit = ascend(problem.focused(shares).objective(form, theta), theta, 20, bar=bar)
             if fit.evidence > bar:
                 self.add(Mode.at(problem, fit, {}))
+
+    def lead_on_plain(self, mode: Mode) -> float:
+        """The evidence that its families gain over plain ones."""
+        if self.problem.choices.all_plain(mode.fit.form):
+            return 0.0
+        plain = self.climb(self._made_plain(mode.fit, True), 8, 0.5, near=mode.shares)[0]
+        return max(mode.fit.evidence - plain.evidence, 0.0)
 
     def all_dependent(self, fit: Fit) -> Start:
         """With the plain copula in place of independence in the first trees."""

@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from copulavb.families.margins import MARGINS
 from copulavb.inference.form import Form
 from copulavb.inference.objective import Problem
 from copulavb.inference.optimiser import Fit
 from copulavb.inference.priors import CONCENTRATION
-from copulavb.inference.rows import draw
+from copulavb.inference.rows import draw, stratified
 from copulavb.inference.search import structure
 from copulavb.inference.search.gaussians import Gaussians
 from copulavb.inference.search.selection import with_trees
@@ -36,20 +37,47 @@ class Moves:
     def __init__(self, problem: Problem, tries: int, rng: np.random.Generator) -> None:
         self.problem, self._tries, self._rng = problem, tries, rng
 
+    def _inside(self, mean: np.ndarray, covariance: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        """A value inside each cell, at a place under this Gaussian that the row's shift picks."""
+        rows = self.problem.rows
+        guide = self._cluster(mean, covariance, rows.total, "normal", "gaussian")
+        scores = guide.points(rows.cells, 1, shifts)[1]
+        return np.clip(
+            mean[:, None] + np.sqrt(covariance.diagonal())[:, None] * scores, *rows.cells.values
+        )
+
+    @cached_property
+    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of one Gaussian for all rows, by stochastic EM."""
+        rows, columns = self.problem.rows, len(self.problem.rows.cells.ends)
+        mean, covariance = np.zeros(columns), np.eye(columns)  # as the scales make the columns
+        chosen = stratified(rows.weights, rows_needed(columns, 1))
+        for turn in range(1, _FILLING_ROUNDS):
+            y = self._inside(mean, covariance, turn * rows.shifts)[:, chosen]
+            gaussians = Sample.of(y, self._rng).starts(1, 1, 1)
+            mean, covariance = gaussians.means[0, 0], gaussians.covariances[0, 0]
+        return mean, covariance
+
     @cached_property
     def _complete(self) -> np.ndarray:
-        """A value inside each cell: drawn from one Gaussian, which is fitted by stochastic EM."""
+        """A value drawn inside each cell."""
         rows = self.problem.rows
         if not rows.cells.has_intervals:
             return rows.cells.values[0]
-        low, high = rows.cells.values
-        mean, covariance = np.zeros(len(low)), np.eye(len(low))  # as the scales make the columns
-        for _ in range(_FILLING_ROUNDS):
-            guide = self._cluster(mean, covariance, rows.total, "normal", "gaussian")
-            scores = guide.points(rows.cells, 1, rows.shifts + self._rng.random())[1]
-            y = np.clip(mean[:, None] + np.sqrt(covariance.diagonal())[:, None] * scores, low, high)
-            gaussians = Sample.of(y[:, self._draw(rows.weights, 1)], self._rng).starts(1, 1, 1)
-            mean, covariance = gaussians.means[0, 0], gaussians.covariances[0, 0]
+        return self._inside(*self._moments, _FILLING_ROUNDS * rows.shifts)
+
+    @cached_property
+    def middles(self) -> np.ndarray:
+        """Each cell's middle. A missing one's is its median, given the others."""
+        cells = self.problem.rows.cells
+        low, high = cells.values[0], cells.values[-1]
+        near = np.where(np.isinf(low), high, -low).clip(-8, 8)  # a half-line's, under a bell curve
+        far = np.where(np.isinf(low), 1, -1) * ndtri(ndtr(near) / 2)
+        y = np.where(
+            np.isinf(cells.values).any(axis=0), far, low / 2 + high.clip(max=1e300) / 2
+        ).clip(low, high)
+        if cells.missing.any():
+            y = np.where(cells.missing, self._inside(*self._moments, np.zeros(len(cells))), y)
         return y
 
     def _draw(self, weights: np.ndarray, clusters: int) -> np.ndarray:

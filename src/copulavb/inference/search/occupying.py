@@ -9,22 +9,29 @@ from copulavb.inference.optimiser import Fit
 from copulavb.inference.search.modes import Mode, Modes
 from copulavb.inference.search.moves import Moves
 from copulavb.numerics.layout import LOGITS
+from copulavb.numerics.sweeps import RULED_OUT
 
-FIRMLY = 1000.0  # nats
+FIRMLY = -RULED_OUT  # nats
 _HOLDS = (0.5, 1.5, 4.0, FIRMLY)
+_LEAST_SHARE = 0.02
 _MOST_ROUNDS, _LONGEST_STEP = 200, 5.0
 _FEWEST, _SURE = 4, 0.9  # rows that a cluster must hold, unless it has this share of one
 
 
-def held(
-    problem: Problem, labels: np.ndarray, count: int, hold: float, rng: np.random.Generator
-) -> tuple[Problem, Mode]:
-    """The problem in which a row loses `hold` nats outside its labelled cluster, and its mode."""
-    own = labels == np.arange(count)[:, None]
-    problem = replace(problem, rows=problem.rows.with_offsets(hold * (own - 1.0)))
+def held(problem: Problem, shares: np.ndarray, hold: float, rng: np.random.Generator) -> Mode:
+    """The mode of the problem in which rows lose `hold` nats outside their own clusters.
+
+    A row that has shares in several clusters is split among them.
+    """
+    rows, own = problem.rows, shares > _LEAST_SHARE
+    if not problem.memory:  # a chain's rows keep their order, and are in one cluster each
+        labels, chosen = own.nonzero()
+        rows = rows.take(chosen).weighted(rows.weights[chosen] * shares[own])
+        own = labels == np.arange(len(shares))[:, None]
+    problem = replace(problem, rows=rows.with_offsets(hold * (own - 1.0)))
     modes, start = Modes(problem), Moves(problem, 1, rng).from_shares(own)
     modes.polish(*modes.climb(start, 5), start.new)
-    return problem, modes.by_count[count][0]
+    return modes.by_count[len(shares)][0]
 
 
 def occupied(problem: Problem, count: int, rng: np.random.Generator) -> Mode:
@@ -34,7 +41,7 @@ def occupied(problem: Problem, count: int, rng: np.random.Generator) -> Mode:
     """
     labels = Moves(problem, 1, rng).partition(count)
     for hold in _HOLDS:
-        fit = held(problem, labels, count, hold, rng)[1].fit
+        fit = held(problem, np.eye(count)[:, labels], hold, rng).fit
         mode = as_it_is(problem, fit)
         if not len(thin(mode)):
             break
@@ -55,6 +62,11 @@ def thin(mode: Mode) -> np.ndarray:
     fewest = np.clip(len(mode.labels) // (_FEWEST * mode.count), 1, _FEWEST)
     sure = np.bincount(mode.labels, mode.shares[:-1].max(axis=0) > _SURE, mode.count)
     return np.flatnonzero((sizes < fewest) & (sure == 0))
+
+
+def on(problem: Problem, mode: Mode) -> Mode:
+    """The same clusters, unmoved, as they are on the problem's rows."""
+    return mode if mode.problem is problem else as_it_is(problem, mode.fit)
 
 
 def as_it_is(problem: Problem, fit: Fit) -> Mode:

@@ -165,17 +165,17 @@ class Selection:
             self._choose(k, set(), 1, {})
         return self._result()
 
-    def whole(self, earlier: Options | None = None) -> Selected:
+    def whole(self, earlier: Options, replant: bool) -> Selected:
         """First trees, families, upper trees. What an `earlier` pass ruled out stays out."""
         flexible, count = len(self._choices.margins) > 1, len(self._clusters)
         if self._choices.dense and not flexible:
             return self._result()
-        if earlier is None:
+        if replant:
             self._replant()
         for k in range(count):
             if k not in self._new:
                 self._forget(k)
-            self._choose(k, set(range(self._columns * flexible)), 6, earlier or {})
+            self._choose(k, set(range(self._columns * flexible)), 6, earlier)
         return self.upper(filled=False)
 
     def upper(self, filled: bool) -> Selected:

@@ -24,8 +24,12 @@ class Found(NamedTuple):
     modes: list[Mode]  # on all its rows
     winner: Mode
     evidence: dict[int, float]  # by K, less the winner's
-    sampled: bool
+    sample: Problem  # the rows on which families and K were chosen
     suggested: int = 0  # clusters, at a quick look
+
+    @property
+    def sampled(self) -> bool:
+        return self.sample is not self.problem
 
 
 def search(
@@ -57,7 +61,7 @@ def search(
     scale = problem.rows.total / last.problem.rows.total
     bests = {k: best for k in sorted(last.modes.by_count) if (best := last.modes.best(k))}
     evidence = {k: scale * (best.fit.evidence - winner.fit.evidence) for k, best in bests.items()}
-    if sampled := last.problem is not problem:
+    if last.problem is not problem:
         winner, modes = _on_all_rows(problem, last, rng)
         evidence[winner.count] = 0.0
     if last.given:
@@ -65,7 +69,7 @@ def search(
             winner = occupying.occupied(problem, last.most, rng)
             modes.append(winner)
         evidence[winner.count] = 0.0
-    return Found(problem, modes, winner, evidence, sampled, suggested)
+    return Found(problem, modes, winner, evidence, last.problem, suggested)
 
 
 def _contenders(search: Search) -> list[Mode]:
@@ -82,14 +86,15 @@ def _on_all_rows(
     """The winner, the best density, and what a sample can miss: weak ties and rare clusters."""
     modes = Modes(problem)
 
-    def refitted(start: Start) -> Mode:
-        fit, shares = modes.climb(start, 100, 0.5)
+    def refitted(start: Start, near: np.ndarray | None = None) -> Mode:
+        near = problem.shares(start.form, start.theta) if near is None else near
+        fit, shares = modes.climb(start, 100, 0.5, near=near)
         return Mode.at(problem, fit, {}, shares)
 
     chosen, densest = sample.winner(), max(sample.modes, key=lambda mode: mode.log_posterior)
     found = [refitted(Start(chosen.fit.form, chosen.fit.theta, ()))]
     if (dependent := modes.all_dependent(found[0].fit)).form != chosen.fit.form:
-        found.append(refitted(dependent))
+        found.append(refitted(dependent, found[0].shares))
     winner = max(found, key=lambda mode: mode.merit)
     while winner.count < sample.most and winner.shares[-1] @ problem.rows.weights > _RARE:
         starts = Moves(problem, 1, rng).regrouped(winner.fit, winner.shares, [], 1)

@@ -8,10 +8,9 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import entr
 
-from copulavb.inference.search.gaussians import Gaussians, Improved, alike, improve
+from copulavb.inference.search.gaussians import TIED, Gaussians, Improved, alike, improve
 
-_DF = 10.0  # of the clusters, so that stray rows neither pull them nor take one
-_TIED = 1e4  # rows' worth of pooling that gives all clusters one covariance
+DF = 10.0  # of the clusters, so that stray rows neither pull them nor take one
 _POOL = 100  # rows from which centres are picked
 _VIEWS, _SPACING = (1, 2, 4), 5  # directions to look in; rows over which clumping is measured
 _SAME = 0.9  # agreement of two starts
@@ -19,6 +18,16 @@ _SAME = 0.9  # agreement of two starts
 
 def rows_needed(columns: int, clusters: int) -> int:
     return max(600, 60 * clusters, 30 * columns)
+
+
+def place_and_spread(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    size = y.shape[1]
+    low, centre, high = np.sort(y)[:, [size // 10, size // 2, -1 - size // 10]].T
+    return centre, np.maximum((high - low) / 2.563, 1e-7)
+
+
+def standardised(y: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    return np.clip((y - centre[:, None]) / spread[:, None], -1e6, 1e6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +41,8 @@ class Sample:
 
     @classmethod
     def of(cls, y: np.ndarray, rng: np.random.Generator) -> "Sample":
-        size = y.shape[1]
-        low, centre, high = np.sort(y)[:, [size // 10, size // 2, -1 - size // 10]].T
-        spread = np.maximum((high - low) / 2.563, 1e-7)
-        return cls(np.clip((y - centre[:, None]) / spread[:, None], -1e6, 1e6), centre, spread, rng)
+        centre, spread = place_and_spread(y)
+        return cls(standardised(y, centre, spread), centre, spread, rng)
 
     def _restored(self, gaussians: Gaussians) -> Gaussians:
         weights, means, covariances = gaussians
@@ -47,13 +54,13 @@ class Sample:
     ) -> Improved:
         size = len(start.weights if isinstance(start, Gaussians) else start)
         loose = np.full(size, float(len(self.y)))
-        return improve(self.y, start, loose if pooling is None else loose + pooling, steps, _DF)
+        return improve(self.y, start, loose if pooling is None else loose + pooling, steps, DF)
 
     def _race(self, clusters: int, tries: int, keep: int, pursue: bool = False) -> Improved:
         if clusters == 1:
             return self._improved(np.ones((1, 1, self.y.shape[1])), 8)
         # Free covariances hold on to the rows that they start with, so some starts are tied first.
-        tied = _TIED * (np.arange(tries) % 3 == 0)
+        tied = TIED * (np.arange(tries) % 3 == 0)
         found = self._improved(self._improved(self._seeds(clusters, tries), 6, tied).gaussians, 2)
         kept = found.gaussians.take(_distinct(found, 2 * keep + 1))
         if pursue:
@@ -80,7 +87,7 @@ class Sample:
             if count < len(y)
         ]
         shares = np.concatenate([race.shares for race in races])
-        return self._improved(shares, 4, np.full(len(shares), _TIED)).gaussians
+        return self._improved(shares, 4, np.full(len(shares), TIED)).gaussians
 
     def starts(self, clusters: int, tries: int, keep: int) -> Gaussians:
         """Up to `keep` different mixtures, the likeliest first."""

@@ -11,7 +11,7 @@ from copulavb.inference.search.gaussians import Gaussians
 from copulavb.inference.search.modes import FEWEST_ROWS, HOPELESS, Mode, Modes
 from copulavb.inference.search.moves import Moves, Start
 
-_MOST_MOVES = 6  # splits or merges that are tried from one mode
+_MOST_MOVES, _MOST_MERGES = 6, 3  # splits and merges that are tried from one mode
 _FAR_ENOUGH = 16  # clusters that the quick look tries, so that a low limit is noticed
 _FEW = 4  # clusters: with more, random seeds seldom hit each one
 
@@ -43,11 +43,15 @@ class Search:
         return self.most if self.given else max(self._ladder, key=lambda k: self._ladder[k][1])
 
     def from_nothing(self) -> None:
-        self._restart(min(self.suggested, self.most))
+        count = min(self.suggested, self.most)
+        self._restart(count) if self.given else self._descend(count)
         self._explore(restarts=not self.given)
         # Families that lost while the clusters were still moving get one more try.
         winner = self.winner()
-        self.modes.polish(winner.fit, winner.shares)
+        fewer = None if self.given else self.modes.best(winner.count - 1)
+        for mode in (winner, fewer):
+            if mode and mode.merit > winner.merit - 2 * self.modes.slack:
+                self.modes.polish(mode.fit, mode.shares)
         if (fit := self.winner().fit).form.memory:  # the rows may have none
             start = Start(fit.form._replace(memory=False), fit.theta[: fit.form.bounds[-1]], ())
             self.modes.polish(*self.modes.climb(start, 10, bar=fit.evidence - HOPELESS))
@@ -60,21 +64,34 @@ class Search:
         if len(modes) > 1 or not self.given:  # else each of the given clusters is sure
             self._explore(restarts=False)
 
+    def _descend(self, count: int) -> None:
+        """A skewed cluster takes several ellipses. So merge while it pays, and only then polish."""
+        mode = self._rough(self.moves.assembled(self._ladder[count][0])) if count in self._ladder else None
+        while mode and mode.count > 1:
+            if (fewer := self._rough(self._merges(mode))).merit < mode.merit:
+                break
+            mode = fewer
+        if mode is None:
+            return self._restart(count)
+        self._restart(mode.count, [Start(mode.fit.form, mode.fit.theta, tuple(range(mode.count)))])
+
     def _explore(self, restarts: bool) -> None:
         for _ in range(2 + self.most):
             done, count = len(self._done), self.winner().count
             if self.given and self.winner().fits:
                 break
             self._shrink(count)
-            if (
-                restarts
-                and count > 1
-                and not self.modes.hopeless(self.modes.evidence(count - 1) + 2 * self.modes.slack)
-            ):
-                self._restart(count - 1)
             if self.winner().count != count:
                 continue
-            self._grow(count - 1)
+            near_miss = not self.modes.hopeless(self.modes.evidence(count - 1) + 2 * self.modes.slack)
+            if restarts and count > 1 and near_miss:
+                self._restart(count - 1)
+                if self.winner().count != count:
+                    continue
+            if restarts:
+                self._restart(count)
+            if not self.winner().fits:
+                self._grow(count - 1)
             if count < self.most:
                 self._grow(count)
                 if restarts and not (self.winner().count == count and self.winner().fits):
@@ -90,10 +107,10 @@ class Search:
     def _close(self, count: int) -> bool:
         return self.modes.evidence(count) > self.winner().fit.evidence - HOPELESS / 2
 
-    def _restart(self, count: int) -> None:
+    def _restart(self, count: int, more: Sequence[Start] = ()) -> None:
         if ("restart", count) not in self._done:
             self._done.add(("restart", count))
-            starts = self.moves.fresh(count)
+            starts = [*self.moves.fresh(count), *more]
             if count > _FEW and count in self._ladder:
                 starts += self.moves.assembled(self._ladder[count][0])
             self.modes.race(starts, 3)
@@ -107,18 +124,26 @@ class Search:
     def _shrink(self, count: int) -> None:
         if count < 2 or not (best := self._untried("shrink", count)):
             return
-        shares = best.shares[:-1]
+        if self.given and count == self.most:  # only a step towards a split
+            self.modes.add(self._rough(self._merges(best)))
+        else:
+            self.modes.race(self._merges(best), 1)
+
+    def _merges(self, mode: Mode) -> list[Start]:
+        """Without its smallest cluster, or with two that overlap as one."""
+        shares = mode.shares[:-1]
         products = (shares * self.problem.rows.weights) @ shares.T
         overlap = products / np.sqrt(np.outer(products.diagonal(), products.diagonal()) + 1e-18)
-        pairs = sorted(combinations(range(count), 2), key=lambda pair: -overlap[pair])
-        starts = self._regrouped(best, [int(products.sum(axis=1).argmin())], 0)
-        for pair in pairs[: min(count, _MOST_MOVES)]:
-            starts += self._regrouped(best, pair, 1)
-        if self.given and count == self.most:  # only a step towards a split, so it stays rough
-            fit, shares, _ = self.modes.heat(starts)[0]
-            self.modes.add(Mode.at(self.problem, fit, {}, shares))
-        else:
-            self.modes.race(starts, 1)
+        pairs = sorted(combinations(range(mode.count), 2), key=lambda pair: -overlap[pair])
+        starts = self._regrouped(mode, [int(products.sum(axis=1).argmin())], 0)
+        for pair in pairs[: min(mode.count, _MOST_MERGES)]:
+            starts += self._regrouped(mode, pair, 1)
+        return starts
+
+    def _rough(self, starts: Sequence[Start]) -> Mode:
+        """The best of these after a few steps, with its families not yet chosen."""
+        fit, shares, _ = self.modes.heat(starts)[0]
+        return Mode.at(self.problem, fit, {}, shares)
 
     def _untried(self, move: str, count: int) -> Mode | None:
         """The best mode with `count` clusters, unless this move has been made from it."""

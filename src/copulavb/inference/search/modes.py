@@ -29,6 +29,7 @@ _TO_GAIN = 1.5, 4.0  # nats for each column from choosing a new cluster's margin
 # Such parts overlap, so a cluster must gain this share of the doubt that it adds to the labels.
 # With few rows the prior already refuses such gains, so the price rises with the rows.
 _PRICES_OF_DOUBT, _MIDDLE_PRICE_ROWS = (0.03, 0.12), 8000
+_MOST_TREES = 3  # that each add the price again, as only a vine's first can follow any shape
 
 
 @dataclass(eq=False)
@@ -58,6 +59,7 @@ class Mode:
         )
         doubt = float((entr(shares[:-1]).sum(axis=0) - entr(1 - shares[-1].clip(0, 1))) @ weights)
         doubt *= np.average(_PRICES_OF_DOUBT, weights=[_MIDDLE_PRICE_ROWS, problem.rows.total])
+        doubt *= np.clip(len(problem.rows.cells.ends) - 1, 1, _MOST_TREES)
         return cls(
             problem,
             fit,

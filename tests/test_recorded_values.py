@@ -196,6 +196,14 @@ def test_stated_bounds_hold_where_the_data_does_not_show_them():
     assert rows[:, 0].max() <= bounds[0][1]
 
 
+@pytest.mark.parametrize("ends", [(None, None), (0, None), (0, 100)])
+def test_stated_bounds_win_over_an_end_value_that_rows_share(ends):
+    degrees = np.rint(np.random.default_rng(9).normal(20, 2, (500, 1)))
+    assert (degrees == degrees.max()).sum() >= 5
+    chance = CopulaVB(bounds={0: ends}).fit(degrees).probability({0: (degrees.max(), None)})
+    assert chance == pytest.approx(stats.norm(20, 2).sf(degrees.max() + 0.5), rel=0.7)
+
+
 @both_widths
 def test_groups_a_thousand_times_apart_are_each_found(columns):
     labels = np.random.default_rng(0).choice(3, 450, p=[0.5, 0.3, 0.2])

@@ -26,6 +26,7 @@ from copulavb.model import tables
 from copulavb.model.column import Cells
 from copulavb.model.distribution import Distribution
 from copulavb.model.fitted import Fitted
+from copulavb.model.names import in_model_order, names_of
 from copulavb.model.queries import Queries
 from copulavb.model.queries.questions import check_count
 
@@ -59,12 +60,8 @@ class Model(Queries):
 
     def _rows(self, X: Any) -> np.ndarray:
         """X as checked numbers. A DataFrame's columns are matched to the model's by name."""
-        width, names = len(self._fitted().columns), list(getattr(self, "feature_names_in_", ()))
-        if names and hasattr(X, "columns"):
-            if absent := [name for name in names if name not in X.columns]:
-                raise ValueError(f"X has no column {absent[0]!r}, which the model was fitted to.")
-            X = X[names]
-        rows = validation.check_rows(X)
+        width = len(self._fitted().columns)
+        rows = validation.check_rows(in_model_order(self, X))
         if rows.shape[1] != width:
             raise ValueError(
                 f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting {width} "
@@ -153,6 +150,8 @@ class Estimator(Model, DensityMixin, BaseEstimator):
             job = Job(settings, self._rng(), pool.map if threads > 1 else map, bar.update)
             result = driver.fit(table, job)
         validate_data(self, X, skip_check_array=True)
+        if names := names_of(X):  # scikit-learn keeps only those that are text already
+            self.feature_names_in_ = np.array(names, dtype=object)
         self.n_parameters_, self.elbo_by_k_ = result.parameter_count, result.evidence
         self.elbo_, self.elbo_trace_ = result.trace[-1], np.array(result.trace)
         self.converged_, self.n_iter_ = result.converged, len(result.trace)

@@ -83,7 +83,7 @@ def fit_column(
         grid = recording.find_grid(tally)
         if bend:
             scale = scaling.choose_scale(
-                tally, grid, stated or UNBOUNDED, recording.heaped_ends(tally, grid), wanted
+                tally, grid, stated or UNBOUNDED, _heaped(tally, grid, stated), wanted
             )
             before, (reach, tally) = reach, bulk(scale)
             grid = grid if reach == before else recording.find_grid(tally)
@@ -93,16 +93,21 @@ def fit_column(
     return recording.describe(tally, grid, scale, bounds, reach)
 
 
+def _heaped(tally: Tally, grid: Grid, stated: Bounds) -> tuple[float, float]:
+    """The ends that heaps show, unless the user has put the bounds elsewhere."""
+    ends = recording.heaped_ends(tally, grid)
+    low, high = np.where(np.equal(ends, stated or ends), ends, UNBOUNDED).tolist()
+    return low, high
+
+
 def _bounds(tally: Tally, grid: Grid, scale: Scale, stated: Bounds) -> tuple[float, float]:
-    """A heap at an end; else what the user stated; else zero, or the whole of a logit scale."""
-    if stated is None:
-        stated = (
-            0.0 if tally.values[0] >= 0 else -np.inf,
-            0.0 if tally.values[-1] <= 0 else np.inf,
-        )
-        stated = (scale.origins[0], scale.origins[1]) if scale.name == "logit" else stated
+    """What the user stated; else a heap at an end; else zero, or the whole of a logit scale."""
+    if stated is not None:
+        return stated
+    ends = 0.0 if tally.values[0] >= 0 else -np.inf, 0.0 if tally.values[-1] <= 0 else np.inf
+    ends = (scale.origins[0], scale.origins[1]) if scale.name == "logit" else ends
     low, high = recording.heaped_ends(tally, grid)
-    return float(max(low, stated[0])), float(min(high, stated[1]))
+    return float(max(low, ends[0])), float(min(high, ends[1]))
 
 
 class Prepared(NamedTuple):

@@ -53,6 +53,8 @@ def misfit(rows: Rows, clusters: Sequence[Cluster], shares: np.ndarray) -> Misfi
         near = np.flatnonzero(share > 0.01)
         stride = len(near) // _MOST_ROWS + 1
         statistics = _statistics(rows.take(near[::stride]), cluster, share[near[::stride]])
-        excesses.append(stride * max(np.mean(statistics**2) - 1, 0))
+        excesses.append(stride * (np.mean(statistics**2) - 1))
     half = len(statistics) / 2
-    return Misfit(1 + np.array(excesses), sum(excesses) * half, math.sqrt(len(clusters) * half))
+    return Misfit(
+        1 + np.clip(excesses, 0, None), sum(excesses) * half, math.sqrt(len(clusters) * half)
+    )

@@ -99,8 +99,13 @@ def find_grid(tally: Tally) -> Grid:
 
 
 def heaped_ends(tally: Tally, grid: Grid) -> tuple[float, float]:
-    """The lowest and highest value, if common or if all values are: nothing lies beyond them."""
-    low, high = (tally.counts[[0, -1]] >= _TIE) | (len(grid.levels) == len(tally.values))
+    """The lowest and highest value, if the counts stop there and do not just fade out.
+
+    They stop if, falling as they last did, they would have put several rows at a next value.
+    """
+    last, before = tally.counts[[0, -1]], tally.counts[[1, -2]]
+    stops = np.minimum(last, last * last / before) >= _TIE
+    low, high = stops | (len(grid.levels) == len(tally.values))
     return tally.values[0] if low else -np.inf, tally.values[-1] if high else np.inf
 
 

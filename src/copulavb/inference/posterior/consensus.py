@@ -12,7 +12,8 @@ from copulavb.inference.search.moves import Moves
 from copulavb.inference.search.stages import Found
 
 _LEAST_VOTE = 0.1  # of the largest
-_NATS_A_ROW = 0.02  # a difference in evidence that misfit alone can make, so it settles nothing
+_NATS_A_ROW = 0.02  # a difference in evidence that slight misfit can make, so it settles nothing
+_UNSEEN = 7.0  # nats of misfit that the tests cannot rule out
 _FEWEST_SEEN = 10  # rows of a cluster that the ellipses need
 
 
@@ -50,7 +51,7 @@ def _distrust(winner: Mode) -> float:
     Evidence ranks modes rightly if the model is right. Where the families may leave much of the
     rows' shape unexplained, beside what they explain, it favours whatever patches most misfit.
     """
-    unexplained = winner.misfit.nats + winner.misfit.by_chance
+    unexplained = max(winner.misfit.nats - winner.misfit.by_chance / 2, 0) + _UNSEEN
     bar = _NATS_A_ROW * winner.problem.rows.total
     if (bar / unexplained) ** 4 < 1 / _LEAST_VOTE:  # else no need to ask what they explain
         bar += Modes(winner.problem).lead_on_plain(winner) / 3
@@ -64,9 +65,12 @@ def _simple(found: Found, rng: np.random.Generator) -> _Simple | None:
     too_rare = seen < _FEWEST_SEEN and sample.rows.total > ellipses.MOST_ROWS
     if winner.count == 1 or sample.memory or len(sample.choices.margins) == 1 or too_rare:
         return None
-    if (vote := _distrust(occupying.on(sample, winner))) < _LEAST_VOTE:
+    winner = occupying.on(sample, winner)
+    if (vote := _distrust(winner)) < _LEAST_VOTE:
         return None
-    agreed = ellipses.agreed(Moves(sample, 1, rng).middles, sample.rows.weights, winner.count)
+    agreed = ellipses.agreed(Moves(sample, 1, rng).middles, sample.rows.weights, winner.shares[:-1])
+    if agreed is None:
+        return None
     held = occupying.held(sample, agreed.shares, occupying.FIRMLY, rng)
     mode = occupying.on(found.problem, held)
     return None if len(occupying.thin(mode)) else _Simple(vote, mode, held, agreed.labels)
@@ -97,7 +101,7 @@ def consensus(found: Found, given: bool, rng: np.random.Generator) -> Consensus:
         order = order[:1]
 
     first = voters[order[0]]
-    chances = plausibility(rivals, merits, _NATS_A_ROW / 2 * found.problem.rows.total)
+    chances = plausibility(rivals, merits, _NATS_A_ROW * found.problem.rows.total)
     stability = chances @ _overlaps(first, [mode.labels for mode in rivals])
     if simple:
         among_ellipses = _overlaps(occupying.on(found.sample, first), simple.labels).mean(axis=0)

@@ -19,13 +19,13 @@ from copulavb.inference.priors import CONCENTRATION, STRAYS_EXPECTED
 from copulavb.inference.rows import stratified
 from copulavb.inference.search.modes import Mode
 from copulavb.inference.search.selection import Selection, varied
+from copulavb.inference.search.stages import ALL_SEARCHED
 from copulavb.model.mixture import Mixture
 from copulavb.model.vine import correlations
 from copulavb.numerics.layout import EDGE_WIDTH, MARGIN_WIDTH
 
 SIZE = 16  # members; each gives two draws
 _VARIED_PARAMETERS = 40  # with more, each choice of families costs enough to serve several members
-_FILLED_ROWS = 20_000  # with more, an edge that is left out is surely negligible
 _FEW_ROWS = 5  # for each parameter
 _LEAST_STRAYS = 1e-9  # of the usual weight
 _TAU_DRAWS = 32  # from each member
@@ -58,8 +58,8 @@ def members(
         form, theta, problem = mode.fit.form, mode.fit.theta, mode.problem
         few = problem.rows.total < _FEW_ROWS * len(theta) and len(theta) <= _VARIED_PARAMETERS
         gaussians = {} if few else {form: known.get(mode) or Gaussian.at_mode(mode.fit)}
-        # An edge with no evidence for it is small, and not surely zero.
-        if len(form.clusters[0].margins) > 2 and len(problem.rows) <= _FILLED_ROWS:
+        # An edge with no evidence for it is small, and not surely zero, unless rows are many.
+        if len(form.clusters[0].margins) > 2 and len(problem.rows) <= ALL_SEARCHED:
             form, theta, _ = Selection(problem, mode.fit, mode.shares).upper(filled=True)
         cost = len(mode.fit.theta) / _VARIED_PARAMETERS
         variants = _variants(mode, form, theta, int(np.ceil(count / max(cost, 1))), rng)

@@ -1,7 +1,7 @@
 """The groups that many simple fits agree on.
 
 The fits are mixtures of Student ellipses, from a fixed design of starts that follows the rows'
-own axes. So the result hangs on no seed, and on no order of rows or columns.
+own axes. It needs no seed, and does not hang on the order of rows or columns.
 """
 
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from scipy.stats import qmc
 
 from copulavb.inference.rows import stratified
 from copulavb.inference.search.gaussians import TIED, Gaussians, improve
-from copulavb.inference.search.starts import DF, standardised
+from copulavb.inference.search.starts import DF, FARTHEST, FEW
 
 MOST_ROWS = 1000  # that the ellipses are fitted to
 _STARTS, _VOTERS, _STEPS = 32, 48, 20
@@ -26,21 +26,29 @@ class Agreed(NamedTuple):
     labels: np.ndarray  # for each of some equally weighted fits, and each row
 
 
-def agreed(y: np.ndarray, weights: np.ndarray, count: int) -> Agreed:
-    """`y` has a row for each column."""
-    size = min(max(round(weights.sum()), len(weights)), MOST_ROWS)
+def agreed(y: np.ndarray, weights: np.ndarray, known: np.ndarray) -> Agreed | None:
+    """`y` has a row for each column, and the `known` shares one for each cluster.
+
+    None if those give much likelier ellipses: the design has then missed some of many clusters.
+    """
+    (columns, rows), count = y.shape, len(known)
+    size = min(max(round(weights.sum()), rows), MOST_ROWS)
+    y = y.clip(-FARTHEST, FARTHEST)
     outwards = np.argsort((y * y).sum(axis=0), kind="stable")
     chosen = outwards[stratified(weights[outwards], size)]
-    y = standardised(y, np.zeros(len(y)), np.ones(len(y)))
-    own, columns = np.ascontiguousarray(y[:, chosen]), len(y)
+    own, slack = np.ascontiguousarray(y[:, chosen]), 1 + _NATS_A_ROW * size
     tied = TIED * (np.arange(_STARTS) % 3 == 0)
     starts = improve(own, _design(own, count), columns + tied, _STEPS // 2, DF).gaussians
-    poolings = columns + np.repeat([0, size / count / 2, TIED], _STARTS)  # free, alike and equal
-    fits, scores, _ = improve(own, starts.take(np.tile(range(_STARTS), 3)), poolings, _STEPS, DF)
-    scores, slack = scores.reshape(3, -1), 1 + _NATS_A_ROW * size
-    bests = scores.max(axis=1, keepdims=True)
-    odds = softmax(scores / slack, axis=1) * softmax(bests / (slack * 2 * columns))
-    order = np.argsort(-scores.ravel(), kind="stable")
+    poolings = columns + np.array([0, size / count / 2, TIED])  # covariances free, alike, equal
+    thrice = starts.take(np.tile(range(_STARTS), 3))
+    fits, scores, _ = improve(own, thrice, poolings.repeat(_STARTS), _STEPS, DF)
+    bests = scores.reshape(3, -1).max(axis=1)
+    rivals = improve(own, np.tile(known[:, chosen], (3, 1, 1)), poolings, _STEPS, DF).scores
+    if count > FEW and (rivals > bests + slack).all():
+        return None
+    odds = softmax(scores.reshape(3, -1) / slack, axis=1)
+    odds *= softmax(bests / (slack * 2 * columns))[:, None]  # freedom fits better by chance too
+    order = np.argsort(-scores, kind="stable")
     voters = fits.take(order[stratified(odds.ravel()[order], _VOTERS)])
     shares = improve(y, voters, np.zeros(_VOTERS), 0, DF).shares
     return Agreed(_mean_partition(shares, weights), shares.argmax(axis=1))

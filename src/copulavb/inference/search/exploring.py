@@ -10,10 +10,10 @@ from copulavb.inference.objective import Problem
 from copulavb.inference.search.gaussians import Gaussians
 from copulavb.inference.search.modes import FEWEST_ROWS, HOPELESS, Mode, Modes
 from copulavb.inference.search.moves import Moves, Start
+from copulavb.inference.search.starts import FEW
 
 _MOST_MOVES, _MOST_MERGES = 6, 3  # splits and merges that are tried from one mode
 _FAR_ENOUGH = 16  # clusters that the quick look tries, so that a low limit is noticed
-_FEW = 4  # clusters: with more, random seeds seldom hit each one
 
 
 class Search:
@@ -44,7 +44,10 @@ class Search:
 
     def from_nothing(self) -> None:
         count = min(self.suggested, self.most)
-        self._restart(count) if self.given else self._descend(count)
+        if self.given or count not in self._ladder:
+            self._restart(count)
+        else:
+            self._descend(count)
         self._explore(restarts=not self.given)
         # Families that lost while the clusters were still moving get one more try.
         winner = self.winner()
@@ -66,13 +69,9 @@ class Search:
 
     def _descend(self, count: int) -> None:
         """A skewed cluster takes several ellipses. So merge while it pays, and only then polish."""
-        mode = self._rough(self.moves.assembled(self._ladder[count][0])) if count in self._ladder else None
-        while mode and mode.count > 1:
-            if (fewer := self._rough(self._merges(mode))).merit < mode.merit:
-                break
+        mode = self._rough(self.moves.assembled(self._ladder[count][0]))
+        while mode.count > 1 and (fewer := self._rough(self._merges(mode))).merit > mode.merit:
             mode = fewer
-        if mode is None:
-            return self._restart(count)
         self._restart(mode.count, [Start(mode.fit.form, mode.fit.theta, tuple(range(mode.count)))])
 
     def _explore(self, restarts: bool) -> None:
@@ -83,7 +82,9 @@ class Search:
             self._shrink(count)
             if self.winner().count != count:
                 continue
-            near_miss = not self.modes.hopeless(self.modes.evidence(count - 1) + 2 * self.modes.slack)
+            near_miss = not self.modes.hopeless(
+                self.modes.evidence(count - 1) + 2 * self.modes.slack
+            )
             if restarts and count > 1 and near_miss:
                 self._restart(count - 1)
                 if self.winner().count != count:
@@ -111,7 +112,7 @@ class Search:
         if ("restart", count) not in self._done:
             self._done.add(("restart", count))
             starts = [*self.moves.fresh(count), *more]
-            if count > _FEW and count in self._ladder:
+            if count > FEW and count in self._ladder:
                 starts += self.moves.assembled(self._ladder[count][0])
             self.modes.race(starts, 3)
 

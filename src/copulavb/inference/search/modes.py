@@ -16,6 +16,7 @@ from copulavb.inference.priors import LOG_PRIOR_PER_CLUSTER
 from copulavb.inference.search.gaussians import alike
 from copulavb.inference.search.moves import Start
 from copulavb.inference.search.selection import Options, Selection
+from copulavb.inference.search.starts import SAME_BASIN
 from copulavb.model.mixture import Mixture
 from copulavb.model.vine import Edge
 
@@ -23,12 +24,12 @@ FEWEST_ROWS = 2.5  # in a cluster
 HOPELESS = 7.5  # nats of evidence: the unit of what counts as far behind
 _MORE_POINTS = 4  # times the usual number, to compare modes by
 _PASSES = 2  # of choosing families
-_SAME_BASIN, _SAME_MODE = 0.93, 0.97  # agreement of two labellings
+_SAME_MODE = 0.97  # agreement of two labellings
 _TO_GAIN = 1.5, 4.0  # nats for each column from choosing a new cluster's margins: usual, and most
 # No family is exactly right, and with enough rows the evidence splits a group to mend its shape.
 # Such parts overlap, so a cluster must gain this share of the doubt that it adds to the labels.
 # With few rows the prior already refuses such gains, so the price rises with the rows.
-_PRICES_OF_DOUBT, _MIDDLE_PRICE_ROWS = (0.03, 0.12), 8000
+_PRICES_OF_DOUBT, _MIDDLE_PRICE_ROWS = (0.02, 0.13), 8000
 _MOST_TREES = 3  # that each add the price again, as only a vine's first can follow any shape
 
 
@@ -91,7 +92,9 @@ class Mode:
     def fits(self) -> bool:
         """Whether the rows show nothing that it fails to explain."""
         strays = self.shares[-1] @ self.problem.rows.weights
-        return self.occupied and strays < FEWEST_ROWS and self.misfit.nats < self.misfit.by_chance
+        return (
+            self.occupied and strays < FEWEST_ROWS and self.misfit.nats < self.misfit.by_chance / 2
+        )
 
     @property
     def log_posterior(self) -> float:
@@ -157,7 +160,7 @@ class Modes:
         for fit, shares, new in self.heat(starts):
             count, labels = fit.form.cluster_count, shares[:-1].argmax(axis=0)
             if any(
-                fit.value < value + self.slack / 2 and alike(labels, other, count) > _SAME_BASIN
+                fit.value < value + self.slack / 2 and alike(labels, other, count) > SAME_BASIN
                 for other, value in self._seen[count]
             ):
                 continue

@@ -42,7 +42,7 @@ def occupied(problem: Problem, count: int, rng: np.random.Generator) -> Mode:
     labels = Moves(problem, 1, rng).partition(count)
     for hold in _HOLDS:
         fit = held(problem, np.eye(count)[:, labels], hold, rng).fit
-        mode = as_it_is(problem, fit)
+        mode = _as_it_is(problem, fit)
         if not len(thin(mode)):
             break
     for _ in range(_MOST_ROUNDS):
@@ -52,7 +52,7 @@ def occupied(problem: Problem, count: int, rng: np.random.Generator) -> Mode:
         behind = np.unique(logs.max(axis=0) - logs[short[0]])
         theta = mode.fit.theta.copy()
         theta[LOGITS + short[0]] += min(behind[behind > 0][:2].mean() + 1e-9, _LONGEST_STEP)
-        mode = as_it_is(problem, replace(mode.fit, theta=theta))
+        mode = _as_it_is(problem, replace(mode.fit, theta=theta))
     return mode
 
 
@@ -66,9 +66,9 @@ def thin(mode: Mode) -> np.ndarray:
 
 def on(problem: Problem, mode: Mode) -> Mode:
     """The same clusters, unmoved, as they are on the problem's rows."""
-    return mode if mode.problem is problem else as_it_is(problem, mode.fit)
+    return mode if mode.problem is problem else _as_it_is(problem, mode.fit)
 
 
-def as_it_is(problem: Problem, fit: Fit) -> Mode:
+def _as_it_is(problem: Problem, fit: Fit) -> Mode:
     fit, shares = Modes(problem).climb(fit, 0)
     return replace(Mode.at(problem, fit, {}, shares), forced=True)

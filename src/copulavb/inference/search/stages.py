@@ -14,6 +14,8 @@ from copulavb.inference.search.moves import Moves, Start
 from copulavb.inference.search.selection import Selection
 
 _SEARCH_ROWS, _CHECK_ROWS = 2000, 12000  # samples for starts, and for families and K
+_WORTH_SAMPLING = 1.5  # times the rows of a sample
+ALL_SEARCHED = _WORTH_SAMPLING * _CHECK_ROWS
 _ROWS_A_COLUMN = 60
 _RARE = 10  # rows in the background that may be a cluster which the samples missed
 _DISTINCT = 0.8  # such a cluster's mean share of its own rows
@@ -44,7 +46,7 @@ def search(
     def on(count: int) -> Search:
         return begin(
             replace(problem, rows=problem.rows.sample(count, rng))
-            if size > 1.5 * count
+            if size > _WORTH_SAMPLING * count
             else problem
         )
 

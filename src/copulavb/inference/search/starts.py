@@ -11,23 +11,15 @@ from scipy.special import entr
 from copulavb.inference.search.gaussians import TIED, Gaussians, Improved, alike, improve
 
 DF = 10.0  # of the clusters, so that stray rows neither pull them nor take one
+FARTHEST = 1e6  # spreads from the centre that a start sees
 _POOL = 100  # rows from which centres are picked
 _VIEWS, _SPACING = (1, 2, 4), 5  # directions to look in; rows over which clumping is measured
-_SAME = 0.9  # agreement of two starts
+SAME_BASIN = 0.92  # agreement of two labellings that lead to one mode
+FEW = 4  # clusters: with more, a few starts seldom hit each one
 
 
 def rows_needed(columns: int, clusters: int) -> int:
     return max(600, 60 * clusters, 30 * columns)
-
-
-def place_and_spread(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    size = y.shape[1]
-    low, centre, high = np.sort(y)[:, [size // 10, size // 2, -1 - size // 10]].T
-    return centre, np.maximum((high - low) / 2.563, 1e-7)
-
-
-def standardised(y: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    return np.clip((y - centre[:, None]) / spread[:, None], -1e6, 1e6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +33,11 @@ class Sample:
 
     @classmethod
     def of(cls, y: np.ndarray, rng: np.random.Generator) -> "Sample":
-        centre, spread = place_and_spread(y)
-        return cls(standardised(y, centre, spread), centre, spread, rng)
+        size = y.shape[1]
+        low, centre, high = np.sort(y)[:, [size // 10, size // 2, -1 - size // 10]].T
+        spread = np.maximum((high - low) / 2.563, 1e-7)
+        standard = (y - centre[:, None]) / spread[:, None]
+        return cls(standard.clip(-FARTHEST, FARTHEST), centre, spread, rng)
 
     def _restored(self, gaussians: Gaussians) -> Gaussians:
         weights, means, covariances = gaussians
@@ -160,7 +155,7 @@ def _distinct(found: Improved, most: int) -> list[int]:
     labels, clusters, best = found.shares.argmax(axis=1), found.shares.shape[1], list[int]()
     # Many starts reach one optimum, and rounding error must not choose among them.
     for index in np.argsort(-found.scores.round(3), kind="stable"):
-        if all(alike(labels[index], labels[other], clusters) < _SAME for other in best):
+        if all(alike(labels[index], labels[other], clusters) < SAME_BASIN for other in best):
             best.append(index)
         if len(best) == most:
             break

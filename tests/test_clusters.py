@@ -1,5 +1,6 @@
 """The number of clusters counts groups, and labels do not hang on a seed or an order."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -21,6 +22,7 @@ from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
 from copulavb import CopulaVB
+from copulavb.benchmark.data.synthetic import random_scenario
 
 
 def blobs(layout, count, each=60):
@@ -148,3 +150,53 @@ def test_refining_the_posterior_empties_no_given_cluster():
         rows = np.random.default_rng(seed).normal(size=(1000, 2))
         model = CopulaVB(2, marginals="pooled", copulas="gaussian", random_state=seed)
         assert set(model.fit_predict(rows)) == {0, 1}
+
+
+@pytest.mark.parametrize("order", [[3, 2, 1, 0], [1, 3, 0, 2]])
+def test_the_order_of_the_columns_changes_nothing(order):
+    data = random_scenario(3, 4).sample(600, 0)[0] * [1, -1, 1, -1]
+    model, moved = CopulaVB(3).fit(data), CopulaVB(3).fit(data[:, order])
+    np.testing.assert_allclose(moved.predict_proba(data[:, order]), model.predict_proba(data))
+    np.testing.assert_allclose(moved.score_samples(data[:, order]), model.score_samples(data))
+    # The labeller keeps the fit's own order, so it checks the clusters that were put back.
+    voters, used = model.fitted_.labeller.voters, model.fitted_.labeller.used
+    first = replace(voters, mixtures=voters.mixtures[:1])
+    np.testing.assert_allclose(
+        first.log_density(data[:, used]), model.fitted_.best.log_density(data)
+    )
+
+
+def hollow_classes(seed):
+    """Two classes, each of two lumps, which no single cluster of ours can follow."""
+    rng = np.random.default_rng(seed)
+    labels, lumps = rng.integers(2, size=(2, 600))
+    centres = np.c_[3.0 * labels + 0.7 * lumps, 2.5 * lumps * (1 + 0.2 * labels)]
+    return centres + rng.normal(size=(600, 2)) * [0.35, 0.45], labels
+
+
+def test_where_the_families_miss_the_shape_every_seed_gives_the_same_clusters():
+    data = hollow_classes(0)[0]
+    first, *others = (CopulaVB(2, random_state=seed).fit(data) for seed in range(4))
+    for other in others:
+        assert_same_clusters(first.predict(data), other.predict(data), 0.95)
+
+
+def test_clusters_that_outvote_the_likeliest_fit_are_the_ones_described_and_sampled():
+    data, labels = load_wine(return_X_y=True)
+    model = CopulaVB(3).fit(data)
+    found = model.predict(data)
+    assert model.fitted_.likeliest is not None
+    assert adjusted_rand_score(labels, found) > 0.9
+    np.testing.assert_allclose(model.weights_, np.bincount(found) / len(found), atol=0.03)
+    medians = model.margins().query("column == 12")["median"]
+    np.testing.assert_allclose(medians, [np.median(data[found == k, 12]) for k in range(3)], 0.1)
+    rows, clusters = model.sample(200)
+    np.testing.assert_array_equal(clusters, model.predict(rows))
+
+
+def test_many_separated_clusters_of_a_shape_that_we_lack_keep_their_labels():
+    data, labels = blobs("grid", 16)
+    centres = np.array([data[labels == k].mean(axis=0) for k in range(16)])[labels]
+    offsets = data - centres
+    rings = centres + offsets * (0.2 + 2 / np.linalg.norm(offsets, axis=1, keepdims=True))
+    assert_same_clusters(CopulaVB(16).fit_predict(rings), labels)

@@ -131,3 +131,13 @@ def test_a_version_2_fixture_holds_every_family():
     forms = [c.form for c in copulavb.load(FIXTURES / "regimes-v2.json").predictive_.components[0]]
     assert {name for form in forms for name in form.margins} == set(MARGINS)
     assert {edge[2:] for form in forms for edge in form.edges} == set(ORIENTED)
+
+
+def test_version_3_gives_the_same_answers():
+    expected = json.loads((FIXTURES / "answers-v3.json").read_text())
+    model = copulavb.load(FIXTURES / "outvoted-v3.json")
+    answers = version_2_answers(model, expected["rows"])
+    simulated = {question: answers.pop(question) for question in ("probability", "taus")}
+    assert_answers(answers, expected, 0, 1e-6)
+    assert_answers(simulated, expected, 0, 0.015)
+    assert model.log_likelihood(expected["rows"]) == pytest.approx(expected["log_likelihood"])

@@ -300,3 +300,10 @@ def test_integrating_out_a_column_leaves_the_density_of_the_other(name):
         lambda x: model.score_samples(np.c_[np.full(len(x), first), x]) - alone, data[:100, 1]
     )
     assert total == pytest.approx(1, abs=0.02)
+
+
+def test_small_counts_that_fade_out_are_not_bounded_at_their_largest():
+    counts = np.repeat([0.0, 1, 2, 3], [738, 222, 34, 6])  # about as a Poisson law of mean 0.3
+    data = np.random.default_rng(0).permutation(counts)[:, None]
+    beyond = CopulaVB(1).fit(data).probability({0: (3, None)})
+    assert 0.1 < beyond / stats.poisson(0.3).sf(3) < 10

@@ -1,7 +1,7 @@
 """What the two estimators share: settings, fitting, tables, sampling and saving."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from typing import Any, Self
@@ -144,11 +144,16 @@ class Estimator(Model, DensityMixin, BaseEstimator):
                 desc="Fitting",
                 unit="stage",
                 leave=False,
+                miniters=0,
                 disable=not self.verbose,
             ) as bar,
         ):
-            job = Job(settings, self._rng(), pool.map if threads > 1 else map, bar.update)
-            result = driver.fit(table, job)
+
+            def spread(work: Callable, *parts: Iterable) -> Iterator:
+                bar.update(0)  # a stage can be long, so its clock runs with each pass over the rows
+                return (pool.map if threads > 1 else map)(work, *parts)
+
+            result = driver.fit(table, Job(settings, self._rng(), spread, bar.update))
         validate_data(self, X, skip_check_array=True)
         if names := names_of(X):  # scikit-learn keeps only those that are text already
             self.feature_names_in_ = np.array(names, dtype=object)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from copulavb.inference import preparing, serial
+from copulavb.inference import ordering, preparing, serial
 from copulavb.inference.job import Job, Table
 from copulavb.inference.posterior.consensus import Consensus, consensus
 from copulavb.inference.posterior.outcome import Outcome
@@ -43,10 +43,11 @@ def fit(table: Table, job: Job) -> Result:
         table = replace(table, weights=table.weights / preparing.copies(table.X, table.weights))
     columns = _read_columns(table, job)
     derived = redundant(columns, table.X)
-    used = tuple(j for j in range(len(columns)) if j not in derived)
+    used = ordering.by_values(
+        [j for j in range(len(columns)) if j not in derived], columns, table, job
+    )
     ordered = table.lengths is not None or serial.is_series(table.X)
-    free = replace(table, X=table.X[:, used]) if derived else table
-    study = Study(job, free, [columns[j] for j in used], ordered)
+    study = Study(job, table, columns, used, ordered)
     job.done()
     full = study.search(study.problem)
     job.done()
@@ -57,6 +58,7 @@ def fit(table: Table, job: Job) -> Result:
     if derived:
         outcome = _extended(job, table, columns, labeller, derived)
     fitted, settings = outcome.fitted(labeller), job.settings
+    fitted = fitted if derived else ordering.restored(fitted, used)
     most = max(discounted.winner.count, full.suggested - 1)
     job.done()
     return Result(
@@ -99,7 +101,7 @@ def _extended(
     else:
         shares = labeller.regimes(table.X, sequence_starts(table.lengths), hindsight=True)
     labels = (shares.cumsum(axis=1)[:, :-1] < job.rng.random((len(shares), 1))).sum(axis=1)
-    study, count = Study(job, table, columns, ordered=True), shares.shape[1]
+    study, count = Study(job, table, columns, range(len(columns)), ordered=True), shares.shape[1]
     loosen(study.problem.rows.cells, derived, labels, job.rng)
     if study.problem.rows.cells.has_intervals:
         # So tight a dependence leaves importance points no room for error, and only Gaussian

@@ -118,7 +118,7 @@ class Prepared(NamedTuple):
 
 def prepare(
     columns: Sequence[Column],
-    X: np.ndarray,
+    values: Sequence[np.ndarray],
     weights: np.ndarray,
     starts: np.ndarray | None,
     map: Callable = map,
@@ -126,7 +126,7 @@ def prepare(
     """Unless there are `starts` of sequences, equal rows are merged, and their order is lost."""
 
     def read(j: int) -> tuple[np.ndarray, np.ndarray, float]:
-        low, high, log_factor = columns[j].cells(columns[j].tame(X[:, j]))
+        low, high, log_factor = columns[j].cells(columns[j].tame(values[j]))
         rounded = _rounded(low)
         return rounded, rounded if high is low else _rounded(high), float(weights @ log_factor)
 

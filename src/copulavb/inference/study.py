@@ -37,16 +37,20 @@ def _memory(problem: Problem, mode: Mode) -> float:
 
 
 class Study:
-    """If `ordered`, the rows stay in their order."""
+    """Of the `used` columns, in that order. If `ordered`, the rows stay in their order."""
 
-    def __init__(self, job: Job, table: Table, columns: Sequence[Column], ordered: bool) -> None:
-        self.job, self.columns, choices = job, tuple(columns), job.settings.choices
+    def __init__(
+        self, job: Job, table: Table, columns: Sequence[Column], used: Sequence[int], ordered: bool
+    ) -> None:
+        self.job, self.columns, choices = job, tuple(columns[j] for j in used), job.settings.choices
         lengths = np.array([len(table.X)]) if table.lengths is None else table.lengths
         starts = sequence_starts(lengths) if ordered else None
-        prepared = preparing.prepare(columns, table.X, table.weights, starts, job.map)
+        prepared = preparing.prepare(
+            self.columns, [table.X[:, j] for j in used], table.weights, starts, job.map
+        )
         rows, self.background, self.log_factor = prepared
         cap = NORMAL_STRAY_CAP if choices.margins == ("normal",) else _STRAY_CAP
-        logged = frozenset(j for j, column in enumerate(columns) if column.logged)
+        logged = frozenset(j for j, column in enumerate(self.columns) if column.logged)
         self.problem = Problem(rows, choices, cap, table.lengths is not None, job.map, logged)
 
     def search(self, problem: Problem, known: Sequence[Mode] = ()) -> Found:

@@ -200,3 +200,13 @@ def test_many_separated_clusters_of_a_shape_that_we_lack_keep_their_labels():
     offsets = data - centres
     rings = centres + offsets * (0.2 + 2 / np.linalg.norm(offsets, axis=1, keepdims=True))
     assert_same_clusters(CopulaVB(16).fit_predict(rings), labels)
+
+
+@pytest.mark.parametrize("n_components", ["auto", 5])
+def test_a_rare_cluster_is_found_where_a_heavy_tail_could_take_it(n_components):
+    data, rare = random_scenario(6, 2).sample(100_000, 6)[0], np.arange(100_000) % 1000 == 0
+    offsets = np.random.default_rng(0).normal(3, 0.1, (100, 2))
+    data[rare] = data.mean(axis=0) + data.std(axis=0) * offsets
+    labels = CopulaVB(n_components).fit_predict(data)
+    found = labels == stats.mode(labels[rare]).mode
+    assert (found & rare).sum() / (found | rare).sum() > 0.9

@@ -1,6 +1,5 @@
 """Each check passes a right model and catches a wrong one."""
 
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -109,8 +108,8 @@ def test_overlapping_clusters_still_give_flat_coordinates():
 
 
 def test_coordinates_are_flat_where_plausible_fits_disagree():
-    rows = pd.read_csv(Path(__file__).parents[1] / "data" / "weather.csv").iloc[::2, -2:]
-    models = (CopulaVB(3, random_state=seed).fit(rows) for seed in range(20))
+    rows = skewed(600)
+    models = (CopulaVB(3, random_state=seed).fit(rows) for seed in range(20))  # a cluster too many
     model = next(
         each
         for each in models

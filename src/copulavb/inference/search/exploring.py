@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from copulavb.inference.search.modes import FEWEST_ROWS, HOPELESS, Mode, Modes
 from copulavb.inference.search.moves import Moves, Start
 from copulavb.inference.search.starts import FEW
 
-_MOST_MOVES, _MOST_MERGES = 6, 3  # splits and merges that are tried from one mode
+_MOST_SPLITS = 6  # that are tried from one mode
 _FAR_ENOUGH = 16  # clusters that the quick look tries, so that a low limit is noticed
 
 
@@ -67,6 +66,15 @@ class Search:
         if len(modes) > 1 or not self.given:  # else each of the given clusters is sure
             self._explore(restarts=False)
 
+    def contenders(self) -> list[Mode]:
+        """The winner, and the modes with a cluster more or fewer that further rows could favour."""
+        winner = self.winner()
+        if self.given and winner.count > 1:  # one that is spare here may belong to a rare group
+            self.modes.race(self._merges(winner), 1)
+        near = [self.modes.best(winner.count + step) for step in (1, -1)]
+        bar = winner.merit - 2 * HOPELESS * self.modes.columns
+        return [winner, *(mode for mode in near if mode and mode.merit > bar)]
+
     def _descend(self, count: int) -> None:
         """A skewed cluster takes several ellipses. So merge while it pays, and only then polish."""
         mode = self._rough(self.moves.assembled(self._ladder[count][0]))
@@ -77,7 +85,7 @@ class Search:
     def _explore(self, restarts: bool) -> None:
         for _ in range(2 + self.most):
             done, count = len(self._done), self.winner().count
-            if self.given and self.winner().fits:
+            if self.given and self.winner().fits and not self.modes.best(count - 1):
                 break
             self._shrink(count)
             if self.winner().count != count:
@@ -91,7 +99,7 @@ class Search:
                     continue
             if restarts:
                 self._restart(count)
-            if not self.winner().fits:
+            if self.given or not self.winner().fits:
                 self._grow(count - 1)
             if count < self.most:
                 self._grow(count)
@@ -118,7 +126,7 @@ class Search:
 
     def _grow(self, count: int) -> None:
         if best := self._untried("grow", count):
-            largest = np.argsort(-best.shares[:-1] @ self.problem.rows.weights)[:_MOST_MOVES]
+            largest = np.argsort(-best.shares[:-1] @ self.problem.rows.weights)[:_MOST_SPLITS]
             starts = [start for k in largest for start in self._regrouped(best, [k], 2)]
             self.modes.race(starts + self._regrouped(best, [], 1), 2)
 
@@ -131,15 +139,7 @@ class Search:
             self.modes.race(self._merges(best), 1)
 
     def _merges(self, mode: Mode) -> list[Start]:
-        """Without its smallest cluster, or with two that overlap as one."""
-        shares = mode.shares[:-1]
-        products = (shares * self.problem.rows.weights) @ shares.T
-        overlap = products / np.sqrt(np.outer(products.diagonal(), products.diagonal()) + 1e-18)
-        pairs = sorted(combinations(range(mode.count), 2), key=lambda pair: -overlap[pair])
-        starts = self._regrouped(mode, [int(products.sum(axis=1).argmin())], 0)
-        for pair in pairs[: min(mode.count, _MOST_MERGES)]:
-            starts += self._regrouped(mode, pair, 1)
-        return starts
+        return self.moves.merges(mode.fit, mode.shares)
 
     def _rough(self, starts: Sequence[Start]) -> Mode:
         """The best of these after a few steps, with its families not yet chosen."""

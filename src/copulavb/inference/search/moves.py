@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from copulavb.numerics.layout import LOCATION, LOG_SCALE, MARGIN_WIDTH, SHAPE, S
 _LOOSE_MARGIN = "johnson-su"  # it bends to any skew and tail, so a start can move freely
 _FIRST_STRAY_LOGIT = -3.0
 _FILLING_ROUNDS = 4
+_MOST_MERGES = 3
 _WINDOW = 9  # rows of a series that are averaged to find spells
 
 
@@ -134,7 +136,7 @@ class Moves:
         """
         rows, kept = self.problem.rows, [k for k in range(fit.form.cluster_count) if k not in old]
         if count == 0:
-            return [self._joined(fit, kept, [], np.empty(0))]
+            return [self.joined(fit, kept, [], np.empty(0))]
         weights = shares[list(old) or [-1]].sum(axis=0) * rows.weights
         if weights.sum() < 4 * count:
             return []
@@ -142,6 +144,16 @@ class Moves:
         return self.assembled(
             batch._replace(weights=batch.weights * weights.sum() / rows.total), fit, kept
         )
+
+    def merges(self, fit: Fit, shares: np.ndarray) -> list[Start]:
+        """Without the smallest cluster, or with two that overlap as one."""
+        products = (shares[:-1] * self.problem.rows.weights) @ shares[:-1].T
+        overlap = products / np.sqrt(np.outer(products.diagonal(), products.diagonal()) + 1e-18)
+        pairs = sorted(combinations(range(len(overlap)), 2), key=lambda pair: -overlap[pair])
+        starts = self.regrouped(fit, shares, [int(products.sum(axis=1).argmin())], 0)
+        for pair in pairs[:_MOST_MERGES]:
+            starts += self.regrouped(fit, shares, pair, 1)
+        return starts
 
     def assembled(
         self, batch: Gaussians, fit: Fit | None = None, kept: Sequence[int] = ()
@@ -152,7 +164,7 @@ class Moves:
         for weights, means, covariances in zip(*batch, strict=True):
             moments = zip(means, covariances, weights * self.problem.rows.total, strict=True)
             new = [self._cluster(*own, margin, copula) for own in moments]
-            starts.append(self._joined(fit, kept, new, weights))
+            starts.append(self.joined(fit, kept, new, weights))
         return starts
 
     def _cluster(
@@ -172,7 +184,7 @@ class Moves:
             Cluster(ClusterForm((margin,) * columns, ()), margins.ravel()), 0, trees, 0
         )
 
-    def _joined(
+    def joined(
         self, fit: Fit | None, kept: Sequence[int], new: list[Cluster], weights: np.ndarray
     ) -> Start:
         clusters, stray = new, _FIRST_STRAY_LOGIT

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from copulavb.inference.objective import Problem
-from copulavb.inference.search import occupying
+from copulavb.inference.search import occupying, rare
 from copulavb.inference.search.exploring import Search
 from copulavb.inference.search.modes import HOPELESS, Mode, Modes
 from copulavb.inference.search.moves import Moves, Start
@@ -17,8 +17,6 @@ _SEARCH_ROWS, _CHECK_ROWS = 2000, 12000  # samples for starts, and for families 
 _WORTH_SAMPLING = 1.5  # times the rows of a sample
 ALL_SEARCHED = _WORTH_SAMPLING * _CHECK_ROWS
 _ROWS_A_COLUMN = 60
-_RARE = 10  # rows in the background that may be a cluster which the samples missed
-_DISTINCT = 0.8  # such a cluster's mean share of its own rows
 
 
 class Found(NamedTuple):
@@ -58,7 +56,7 @@ def search(
         last.from_nothing()
         if last.problem is not problem:
             first, last = last, on(_CHECK_ROWS)
-            last.from_modes(_contenders(first))
+            last.from_modes(first.contenders())
     winner, modes = last.winner(), list(last.modes)
     scale = problem.rows.total / last.problem.rows.total
     bests = {k: best for k in sorted(last.modes.by_count) if (best := last.modes.best(k))}
@@ -74,14 +72,6 @@ def search(
     return Found(problem, modes, winner, evidence, last.problem, suggested)
 
 
-def _contenders(search: Search) -> list[Mode]:
-    """The winner, and the modes with a cluster more or fewer that further rows could favour."""
-    winner, modes = search.winner(), search.modes
-    near = [modes.best(winner.count + step) for step in (1, -1)]
-    bar = winner.merit - 2 * HOPELESS * modes.columns
-    return [winner, *(mode for mode in near if mode and mode.merit > bar)]
-
-
 def _on_all_rows(
     problem: Problem, sample: Search, rng: np.random.Generator
 ) -> tuple[Mode, list[Mode]]:
@@ -93,20 +83,21 @@ def _on_all_rows(
         fit, shares = modes.climb(start, 100, 0.5, near=near)
         return Mode.at(problem, fit, {}, shares)
 
+    def settled(starts: Sequence[Start]) -> Mode:
+        fit, shares, new = modes.heat(starts)[0]
+        form, theta, _ = Selection(problem, fit, shares, new).whole({}, replant=True)
+        return refitted(Start(form, theta, ()), shares)
+
     chosen, densest = sample.winner(), max(sample.modes, key=lambda mode: mode.log_posterior)
     found = [refitted(Start(chosen.fit.form, chosen.fit.theta, ()))]
     if (dependent := modes.all_dependent(found[0].fit)).form != chosen.fit.form:
         found.append(refitted(dependent, found[0].shares))
     winner = max(found, key=lambda mode: mode.merit)
-    while winner.count < sample.most and winner.shares[-1] @ problem.rows.weights > _RARE:
-        starts = Moves(problem, 1, rng).regrouped(winner.fit, winner.shares, [], 1)
-        fit, shares = modes.climb(starts[0], 10, 1.0)
-        own = shares[-2] * problem.rows.weights
-        if own @ shares[-2] < _DISTINCT * own.sum():
-            break
-        form, theta, _ = Selection(problem, fit, shares, starts[0].new).rough()
-        born = refitted(Start(form, theta, ()))
-        if born.merit < winner.merit or not born.occupied:
+    while start := rare.birth(winner, rng):
+        born = settled([start])
+        if born.count > sample.most:
+            born = settled(Moves(problem, 1, rng).merges(born.fit, born.shares))
+        if born.merit < winner.merit + HOPELESS or not born.occupied:
             break
         winner, found = born, [born]
     if densest.count > winner.count:

@@ -1,6 +1,5 @@
 """Each check passes a right model and catches a wrong one."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

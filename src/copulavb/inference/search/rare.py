@@ -11,6 +11,13 @@ from copulavb.numerics.sweeps import REST
 
 _ODDEST = 0.004  # of the rows
 _CLUMPS = 5
+_DISTINCT = 0.8  # a group's mean share of its own rows
+
+
+def distinct(mode: Mode) -> bool:
+    """Whether its last cluster stands apart, and does not just mend another's tail."""
+    own = mode.shares[-2] * mode.problem.rows.weights
+    return bool(own @ mode.shares[-2] >= _DISTINCT * own.sum())
 
 
 def birth(mode: Mode, rng: np.random.Generator) -> Start | None:

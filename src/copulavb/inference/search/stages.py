@@ -94,7 +94,8 @@ def _on_all_rows(
         found.append(refitted(dependent, found[0].shares))
     winner = max(found, key=lambda mode: mode.merit)
     while start := rare.birth(winner, rng):
-        born = settled([start])
+        if not rare.distinct(born := settled([start])):
+            break
         if born.count > sample.most:
             born = settled(Moves(problem, 1, rng).merges(born.fit, born.shares))
         if born.merit < winner.merit + HOPELESS or not born.occupied:

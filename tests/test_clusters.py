@@ -210,3 +210,34 @@ def test_a_rare_cluster_is_found_where_a_heavy_tail_could_take_it(n_components):
     labels = CopulaVB(n_components).fit_predict(data)
     found = labels == stats.mode(labels[rare]).mode
     assert (found & rare).sum() / (found | rare).sum() > 0.9
+
+
+def two_blobs_and_a_speck(rows, speck, seed):
+    rng = np.random.default_rng(seed)
+    data = rng.normal(size=(rows, 2))
+    data[: rows // 2] += 6
+    data[:speck] = rng.normal(size=(speck, 2)) * 0.1 + [-3, 9]
+    return rng.permutation(data)
+
+
+def test_a_speck_in_the_background_is_a_cluster_with_evidence_of_its_own():
+    model = CopulaVB().fit(two_blobs_and_a_speck(200_000, 25, 2))
+    assert model.n_components_ == 3
+    assert model.elbo_by_k_[3] > model.elbo_by_k_[2] + 100
+
+
+def test_the_elbo_of_many_rows_is_the_likelihood_less_the_price_of_the_parameters():
+    data = two_blobs_and_a_speck(20_000, 0, 1)
+    model = CopulaVB().fit(data)
+    assert model.elbo_ == pytest.approx(-model.bic(data) / 2, abs=25)
+
+
+def test_nearly_as_many_clusters_as_rows_give_finite_answers():
+    data = [
+        [2.9545, 0, -2.8],
+        [110.624, 0, 1.7],
+        [0.9325, 0, 1.4],
+        [28.994, 1, 1.9],
+        [0.5629, 1, 2.7],
+    ]
+    assert np.isfinite(CopulaVB(4).fit(data).predict_proba(data)).all()

@@ -1,4 +1,4 @@
-"""An order of the columns that their values settle, so that the user's order changes nothing."""
+"""An order of the columns that their values settle, so that the fit does not hang on the user's."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -61,7 +61,9 @@ def dependence(fitted: Fitted, names: Sequence[Any]) -> pd.DataFrame:
                 interval = (
                     interval + tau - 2 / np.pi * np.arcsin(vine.correlation[a, b].clip(-1, 1))
                 ).clip(-1, 1)
-            row |= {"tau": tau, "tau_low": interval[0], "tau_high": interval[1], "df": df}
+            # The interval is over many plausible fits, and this one may lie at their edge.
+            low, high = min(interval[0], tau), max(interval[1], tau)
+            row |= {"tau": tau, "tau_low": low, "tau_high": high, "df": df}
             rows.append(
                 row | {f"tail_{_SIDES[i]}_{_SIDES[j]}": tails[a, b, i, j] for i, j in _CORNERS}
             )

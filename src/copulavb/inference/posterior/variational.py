@@ -14,6 +14,7 @@ from copulavb.inference.objective import Objective, Problem
 from copulavb.inference.optimiser import Fit
 from copulavb.inference.posterior.gaussian import Gaussian
 from copulavb.numerics.elementary import LOG_2PI
+from copulavb.numerics.layout import STRAY_LOGIT
 
 _PROBE = 1e-4  # a finite-difference step, in standard deviations
 _MOST_PAIRS, _FEWEST_PAIRS = 16, 2
@@ -71,6 +72,8 @@ def refine(
     affordable = int(_BUDGET / len(problem.rows) / q.size)
     if q.size <= affordable:
         q = _turned(objective, q)
+    else:  # rows say nothing of an empty background's logit, until it rises and they all object
+        q.roots[0][STRAY_LOGIT] /= max(np.linalg.norm(q.roots[0][STRAY_LOGIT]), 1.0)
     pairs = int(np.clip(min(q.size, affordable), _FEWEST_PAIRS, _MOST_PAIRS))
     nodes = balanced(pairs, q.size, np.random.default_rng(0))
     nodes = np.vstack([nodes, -nodes])

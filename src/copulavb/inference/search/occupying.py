@@ -14,7 +14,7 @@ from copulavb.numerics.sweeps import RULED_OUT
 FIRMLY = -RULED_OUT  # nats
 _HOLDS = (0.5, 1.5, 4.0, FIRMLY)
 _LEAST_SHARE = 0.02
-_MOST_ROUNDS, _LONGEST_STEP = 200, 5.0
+_MOST_ROUNDS, _LONGEST_STEP, _LARGEST_LOGIT = 200, 5.0, 50.0
 _FEWEST, _SURE = 4, 0.9  # rows that a cluster must hold, unless it has this share of one
 
 
@@ -52,6 +52,8 @@ def occupied(problem: Problem, count: int, rng: np.random.Generator) -> Mode:
         behind = np.unique(logs.max(axis=0) - logs[short[0]])
         theta = mode.fit.theta.copy()
         theta[LOGITS + short[0]] += min(behind[behind > 0][:2].mean() + 1e-9, _LONGEST_STEP)
+        if theta[LOGITS + short[0]] > _LARGEST_LOGIT:  # so few rows cannot fill every cluster
+            break
         mode = _as_it_is(problem, replace(mode.fit, theta=theta))
     return mode
 

@@ -23,14 +23,20 @@ def distinct(mode: Mode) -> bool:
 def birth(mode: Mode, rng: np.random.Generator) -> Start | None:
     """The fit with a new cluster at a clump of those rows, if that promises a clear gain.
 
-    They need not be in the background: a heavy tail may have stretched to take them.
+    They may be the background's, or a heavy tail may have stretched to take them.
     """
+    strays, odd = int((mode.shares[-1] > 0.5).sum()), int(_ODDEST * len(mode.labels))
+    start = _at_clump(mode, strays, 1, rng) if strays > 2 * _CLUMPS else None
+    return start or _at_clump(mode, odd, _CLUMPS, rng)
+
+
+def _at_clump(mode: Mode, count: int, most: int, rng: np.random.Generator) -> Start | None:
+    """The best of `most` clumps among the `count` oddest rows."""
     problem, strayness = mode.problem, mode.shares[-1]
-    count = int(_ODDEST * len(strayness))
-    oddest = np.sort(np.argpartition(-strayness, count)[:count])
+    oddest = np.sort(np.argpartition(-strayness, count - 1)[:count])
     rows = problem.rows.take(oddest)
     expected = rows.extras[REST] + np.log(problem.stray(mode.fit.theta) / strayness[oddest])
-    clumps = Moves(replace(problem, rows=rows, memory=False), 6, rng).fresh(_CLUMPS)[0]
+    clumps = Moves(replace(problem, rows=rows, memory=False), 6, rng).fresh(most)[0]
     mixture = problem.mixture(clumps.form, clumps.theta)
     weights = mixture.weights * rows.total / problem.rows.total
     odds = mixture.log_densities(rows.cells) + np.log(weights)[:, None] - expected

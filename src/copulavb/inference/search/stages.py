@@ -60,10 +60,14 @@ def search(
     winner, modes = last.winner(), list(last.modes)
     scale = problem.rows.total / last.problem.rows.total
     bests = {k: best for k in sorted(last.modes.by_count) if (best := last.modes.best(k))}
-    evidence = {k: scale * (best.fit.evidence - winner.fit.evidence) for k, best in bests.items()}
+    evidence = {
+        k: scale * (best.fit.evidence - winner.fit.evidence)
+        for k, best in bests.items()
+        if k == winner.count or not last.given  # else it was a step on the way, and left rough
+    }
     if last.problem is not problem:
-        winner, modes = _on_all_rows(problem, last, rng)
-        evidence[winner.count] = 0.0
+        winner, modes, gain = _on_all_rows(problem, last, rng)
+        evidence = {k: lead - gain for k, lead in evidence.items()} | {winner.count: 0.0}
     if last.given:
         if winner.count < last.most or len(occupying.thin(winner)):
             winner = occupying.occupied(problem, last.most, rng)
@@ -74,8 +78,11 @@ def search(
 
 def _on_all_rows(
     problem: Problem, sample: Search, rng: np.random.Generator
-) -> tuple[Mode, list[Mode]]:
-    """The winner, the best density, and what a sample can miss: weak ties and rare clusters."""
+) -> tuple[Mode, list[Mode], float]:
+    """The winner, the best density, and what a sample can miss: weak ties and rare clusters.
+
+    Last comes the evidence that rare clusters gained.
+    """
     modes = Modes(problem)
 
     def refitted(start: Start, near: np.ndarray | None = None) -> Mode:
@@ -92,7 +99,7 @@ def _on_all_rows(
     found = [refitted(Start(chosen.fit.form, chosen.fit.theta, ()))]
     if (dependent := modes.all_dependent(found[0].fit)).form != chosen.fit.form:
         found.append(refitted(dependent, found[0].shares))
-    winner = max(found, key=lambda mode: mode.merit)
+    winner = first = max(found, key=lambda mode: mode.merit)
     while start := rare.birth(winner, rng):
         if not rare.distinct(born := settled([start])):
             break
@@ -103,4 +110,4 @@ def _on_all_rows(
         winner, found = born, [born]
     if densest.count > winner.count:
         found.append(refitted(Start(densest.fit.form, densest.fit.theta, ())))
-    return winner, found
+    return winner, found, winner.fit.evidence - first.fit.evidence

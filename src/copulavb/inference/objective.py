@@ -1,7 +1,7 @@
 """The log joint density of rows and parameters, with the labels summed out."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -102,14 +102,11 @@ class LoneObjective(Objective):
 class MixtureObjective(Objective):
     def __init__(self, problem: Problem, form: Form, theta: np.ndarray, more: int) -> None:
         self.problem, self.form, self.layout = problem, form, layout_of(form)
-        self.rows, self._chunks = problem.rows.total, problem.rows.chunks
+        self.rows, self._parts = problem.rows.total, problem.rows.parts
         # One Gaussian covers one of the K! relabellings of the clusters.
         self.constant = problem.choices.log_prior(form) + math.lgamma(form.cluster_count + 1)
         self._guide, self._free, self._shape = theta, self.layout.free, self.layout.shape
-        self._extras, self.work = (
-            [chunk.extras for chunk in self._chunks],
-            workspace(self.layout.space),
-        )
+        self.work = workspace(self.layout.space)
         self._more = more
         self._kept: dict[int, np.ndarray] = {}
 
@@ -122,19 +119,18 @@ class MixtureObjective(Objective):
         )
 
     def _points(self, chunk: int) -> np.ndarray:
-        rows = self._chunks[chunk]
-        if not rows.cells.has_intervals:
+        if not self.problem.rows.cells.has_intervals:
             return NO_POINTS
         if chunk in self._kept:
             return self._kept[chunk]
-        guides = self.form.split(self._guide)
+        guides, rows = self.form.split(self._guide), self.problem.rows.chunk(chunk)
         points = np.array(
             [
                 guide.points(rows.cells, self._more * self.problem.rows.points, rows.shifts)[0]
                 for guide in guides
             ]
         )
-        if points.size * len(self._chunks) < _KEPT_VALUES:
+        if points.size * len(self._parts) < _KEPT_VALUES:
             self._kept[chunk] = points
         return points
 
@@ -142,14 +138,15 @@ class MixtureObjective(Objective):
         self,
         theta: np.ndarray,
         chunk: int,
-        extras: np.ndarray,
+        extras: np.ndarray | None,
         order: int,
         sums: np.ndarray,
         by_row: np.ndarray = NOTHING,
     ) -> float:
+        rows = self.problem.rows.chunk(chunk)
         return sweep(
-            self._chunks[chunk].cells.values,
-            extras,
+            rows.cells.values,
+            rows.extras if extras is None else extras,
             self._points(chunk),
             self.layout.program,
             theta,
@@ -163,7 +160,7 @@ class MixtureObjective(Objective):
         )
 
     def _sum(
-        self, theta: np.ndarray, extras: list[np.ndarray], order: int, sums: np.ndarray
+        self, theta: np.ndarray, extras: Sequence[np.ndarray | None], order: int, sums: np.ndarray
     ) -> float:
         if len(extras) == 1:
             return self._sweep(theta, 0, extras[0], order, sums)
@@ -179,7 +176,7 @@ class MixtureObjective(Objective):
         return total
 
     def likelihood(self, theta: np.ndarray, order: int, sums: np.ndarray) -> float:
-        return self._sum(theta, self._extras, order, sums)
+        return self._sum(theta, [None] * len(self._parts), order, sums)
 
     def emissions(self, theta: np.ndarray) -> np.ndarray:
         """Each cluster's log-density at each row, and last the background's, with their chances."""
@@ -191,10 +188,10 @@ class MixtureObjective(Objective):
         out = np.empty((len(clusters) + 1, extras.shape[1]))
 
         def fill(chunk: int) -> None:
-            own = log_densities(clusters, self._chunks[chunk].cells, self._points(chunk))
-            out[:-1, self.problem.rows.parts[chunk]] = own + math.log1p(-stray)
+            own = log_densities(clusters, self.problem.rows.chunk(chunk).cells, self._points(chunk))
+            out[:-1, self._parts[chunk]] = own + math.log1p(-stray)
 
-        list((self.problem.map if len(self._chunks) > 1 else map)(fill, range(len(self._chunks))))
+        list((self.problem.map if len(self._parts) > 1 else map)(fill, range(len(self._parts))))
         out[-1] = extras[REST] + math.log(stray)
         if len(extras) > OFFSETS:
             out[:-1] += extras[OFFSETS:]
@@ -208,9 +205,9 @@ class MixtureObjective(Objective):
 
     def scores(self, theta: np.ndarray) -> np.ndarray:
         """The derivative of each row's log-density in each free parameter."""
-        parts = [np.empty((self._free.shape[1], len(chunk))) for chunk in self._chunks]
+        parts = [np.empty((self._free.shape[1], part.stop - part.start)) for part in self._parts]
         for chunk, out in enumerate(parts):
-            self._sweep(theta, chunk, self._chunks[chunk].extras, 1, np.zeros(len(out)), out)
+            self._sweep(theta, chunk, None, 1, np.zeros(len(out)), out)
         return np.hstack(parts)
 
 

@@ -10,7 +10,7 @@ from copulavb.model.cluster import GOLDEN
 from copulavb.model.column import Cells
 from copulavb.numerics.sweeps import OFFSETS, RULED_OUT, WEIGHT
 
-_CHUNK_ROWS = 8192
+_CHUNK_ROWS, _KEPT_CELLS = 8192, 4_000_000
 _POINTS, _FEW = 4, 0.05
 _NEGLIGIBLE, _WORTH_FOCUSING = 1e-4, 0.6  # a share; the most pairs of row and cluster that have one
 _RUNS = 8  # that a sample of a series is made of
@@ -82,8 +82,14 @@ class Rows:
         count = 2 * -(-len(self) // (2 * _CHUNK_ROWS)) if len(self) > _CHUNK_ROWS / 2 else 1
         return [slice(a, b) for a, b in pairwise(np.arange(count + 1) * len(self) // count)]
 
+    def chunk(self, number: int) -> "Rows":
+        """One of the parts. Of many rows it is copied at each use, which saves memory."""
+        if self.cells.values.size > _KEPT_CELLS:
+            return self.take(self.parts[number])
+        return self._chunks[number]
+
     @cached_property
-    def chunks(self) -> list["Rows"]:
+    def _chunks(self) -> list["Rows"]:
         return [self.take(part) for part in self.parts] if len(self.parts) > 1 else [self]
 
 

@@ -79,9 +79,9 @@ class Mode:
     def mixture(self) -> Mixture:
         return self.problem.mixture(self.fit.form, self.fit.theta)
 
-    @cached_property
+    @property
     def near(self) -> Problem:
-        """For work that stays close to it."""
+        """For work that stays close to it. It is a copy of the rows, so it is not kept."""
         return self.problem.focused(self.shares)
 
     @cached_property
@@ -142,6 +142,7 @@ class Modes:
             objective = self.problem.objective(fit.form, fit.theta)
             fit = ascend(objective, fit.theta, min(steps // 8, 2), tolerance, bar)
         elif problem.rows is not self.problem.rows:
+            del problem  # its copy of the rows, before the shares take their own room
             objective = self.problem.objective(fit.form, fit.theta)
         return fit, objective.shares(fit.theta)
 

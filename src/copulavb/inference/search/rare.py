@@ -14,10 +14,9 @@ _CLUMPS = 5
 _DISTINCT = 0.8  # a group's mean share of its own rows
 
 
-def distinct(mode: Mode) -> bool:
-    """Whether its last cluster stands apart, and does not just mend another's tail."""
-    own = mode.shares[-2] * mode.problem.rows.weights
-    return bool(own @ mode.shares[-2] >= _DISTINCT * own.sum())
+def distinct(shares: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether a cluster with these shares stands apart, and does not just mend another's tail."""
+    return bool(weights @ shares**2 >= _DISTINCT * (weights @ shares))
 
 
 def birth(mode: Mode, rng: np.random.Generator) -> Start | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from copulavb.inference.objective import Problem
+from copulavb.inference.optimiser import Fit
 from copulavb.inference.search import occupying, rare
 from copulavb.inference.search.exploring import Search
 from copulavb.inference.search.modes import HOPELESS, Mode, Modes
@@ -90,8 +91,7 @@ def _on_all_rows(
         fit, shares = modes.climb(start, 100, 0.5, near=near)
         return Mode.at(problem, fit, {}, shares)
 
-    def settled(starts: Sequence[Start]) -> Mode:
-        fit, shares, new = modes.heat(starts)[0]
+    def settled(fit: Fit, shares: np.ndarray, new: Sequence[int]) -> Mode:
         form, theta, _ = Selection(problem, fit, shares, new).whole({}, replant=True)
         return refitted(Start(form, theta, ()), shares)
 
@@ -100,11 +100,15 @@ def _on_all_rows(
     if (dependent := modes.all_dependent(found[0].fit)).form != chosen.fit.form:
         found.append(refitted(dependent, found[0].shares))
     winner = first = max(found, key=lambda mode: mode.merit)
-    while start := rare.birth(winner, rng):
-        if not rare.distinct(born := settled([start])):
+    # At the limit a new cluster must replace one, which the sample has to have left in doubt.
+    spare = sample.modes.best(sample.most - 1)
+    while (winner.count < sample.most or spare) and (start := rare.birth(winner, rng)):
+        fit, shares = modes.climb(start, 5, 0.5, near=problem.shares(start.form, start.theta))
+        if not rare.distinct(shares[-2], problem.rows.weights):
             break
-        if born.count > sample.most:
-            born = settled(Moves(problem, 1, rng).merges(born.fit, born.shares))
+        born = settled(fit, shares, start.new)
+        if born.count > sample.most and born.merit > winner.merit + HOPELESS:
+            born = settled(*modes.heat(Moves(problem, 1, rng).merges(born.fit, born.shares))[0])
         if born.merit < winner.merit + HOPELESS or not born.occupied:
             break
         winner, found = born, [born]

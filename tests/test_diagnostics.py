@@ -66,7 +66,8 @@ def chain():
 
 def test_fit_checks_tell_right_from_wrong(right, wrong):
     rows = skewed(3000)
-    assert not diagnostics.goodness_of_fit(right, rows).misfit
+    samples = (skewed(3000, seed) for seed in range(20))  # one in a hundred is flagged by chance
+    assert sum(diagnostics.goodness_of_fit(CopulaVB(1).fit(X), X).misfit for X in samples) <= 2
     assert diagnostics.goodness_of_fit(wrong, rows).p_value < 1e-6
     assert diagnostics.flatness(right, rows)["p_value"].min() > 0.01
     assert diagnostics.flatness(wrong, rows)["p_value"].max() < 1e-6

@@ -21,7 +21,8 @@ from scipy import special, stats
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
-from copulavb import CopulaVB
+from copulavb import CopulaVB, load
+from copulavb.benchmark.data.recorded import recorded_scenario
 from copulavb.benchmark.data.synthetic import random_scenario
 
 
@@ -192,6 +193,27 @@ def test_clusters_that_outvote_the_likeliest_fit_are_the_ones_described_and_samp
     np.testing.assert_allclose(medians, [np.median(data[found == k, 12]) for k in range(3)], 0.1)
     rows, clusters = model.sample(200)
     np.testing.assert_array_equal(clusters, model.predict(rows))
+
+
+def test_where_the_rows_reject_every_mode_the_seed_does_not_choose_the_count(tmp_path):
+    data = load_breast_cancer().data[:, :10]
+    first, *others = (CopulaVB(random_state=seed).fit(data) for seed in range(3))
+    for other in others:
+        assert_same_clusters(first.predict(data), other.predict(data), 0.9)
+    for model in (first, *others):
+        count = model.n_components_
+        assert count == len(model.summary()) == len(model.cluster_stability_) == 2
+        assert count in model.elbo_by_k_
+        assert set(model.sample(300)[1]) == {0, 1}
+        model.save(tmp_path / "model.json")
+        np.testing.assert_allclose(
+            load(tmp_path / "model.json").predict_proba(data), model.predict_proba(data)
+        )
+
+
+def test_ellipses_do_not_take_the_levels_of_rounded_rows_for_clusters():
+    scenario = recorded_scenario(15, 2)
+    assert CopulaVB().fit(scenario.sample(1000, 15)[0]).n_components_ == scenario.n_clusters
 
 
 def test_many_separated_clusters_of_a_shape_that_we_lack_keep_their_labels():

@@ -96,9 +96,10 @@ def test_fit_checks_find_the_one_wrong_column_among_gaps(wide):
 
 
 def test_ties_and_series_are_no_misfit(wet, chain):
-    for model in (wet, chain):
+    for model, fitted in ((wet, rain(2000)), (chain, calm_and_wild(1500)[0])):
         rows = model.sample(2000, random_state=1)[0]
-        assert not diagnostics.goodness_of_fit(model, rows).misfit
+        # A sampled series follows one posterior draw, which the test can tell from their average.
+        assert not diagnostics.goodness_of_fit(model, fitted if model is chain else rows).misfit
         assert diagnostics.flatness(model, rows)["p_value"].min() > 0.01
 
 

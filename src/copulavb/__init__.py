@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from copulavb.regimes import CopulaHMM
 
 __all__ = ["CopulaHMM", "CopulaVB", "load", "risk", "show_progress"]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 _HOMES = {
     "CopulaVB": "estimator",
     "CopulaHMM": "regimes",

@@ -143,8 +143,12 @@ def simulate(model: Model, count: int, seed: int = 0) -> Simulation:
 
 
 def twin(model: Model, columns: Sequence[int] | None = None) -> Model:
-    """An unfitted model with the same settings and number of clusters, for arrays of `columns`."""
-    other = clone(model).set_params(n_components=int(np.count_nonzero(model.weights_)), verbose=0)
+    """An unfitted model with the same settings, for arrays of `columns`.
+
+    It has as many clusters as the likeliest fit, since that one is behind the densities.
+    """
+    count = len((model.fitted_.likeliest or model.fitted_.best).mixtures[0].clusters)
+    other = clone(model).set_params(n_components=count, verbose=0)
     if isinstance(model.bounds, Mapping):
         stated = {position(model, column): ends for column, ends in model.bounds.items()}
         kept = enumerate(columns or range(model.n_features_in_))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from copulavb.inference.limits import CLEAR_LEAD, FEWEST_ROWS
 from copulavb.inference.search.structure import spanning_tree
 from copulavb.model.cluster import Cluster, ClusterForm
 from copulavb.model.column import Cells, Column
@@ -13,7 +14,6 @@ from copulavb.numerics.layout import LOCATION, LOG_SCALE
 
 _MARGIN = 0.0, np.log(1.5), np.log(8.0), 0.0  # wider than the data, with a power of 8
 _TAU, _SHAPE = 0.5, 0.3  # its most dependence, with 3 degrees of freedom
-_FEWEST_STRAYS, _WORTH_MOVING = 3, 5.0  # nats that a margin must gain on them
 
 
 def broad(columns: Sequence[Column], cells: Cells) -> Cluster:
@@ -45,12 +45,12 @@ def settled(background: Cluster, strays: Cells) -> Cluster | None:
     """
     moved = Cluster(background.form, background.parameters.copy())
     for j, y in enumerate(strays.values[0]):
-        if len(y := y[np.isfinite(y)]) < _FEWEST_STRAYS:
+        if len(y := y[np.isfinite(y)]) < FEWEST_ROWS:
             continue
         centre, usual = np.median(y), np.exp(background.margins[j, LOG_SCALE])
         scale = (np.abs(y - centre).sum() + usual) / (len(y) + 1)
         moved.margins[j, [LOCATION, LOG_SCALE]] = centre, np.log(scale)
-        if _log_likelihood(moved, j, y) < _log_likelihood(background, j, y) + _WORTH_MOVING:
+        if _log_likelihood(moved, j, y) < _log_likelihood(background, j, y) + CLEAR_LEAD:
             moved.margins[j] = background.margins[j]
     return None if np.array_equal(moved.parameters, background.parameters) else moved
 

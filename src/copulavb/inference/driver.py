@@ -8,6 +8,7 @@ import numpy as np
 
 from copulavb.inference import ordering, preparing, serial
 from copulavb.inference.job import Job, Table
+from copulavb.inference.limits import thinning
 from copulavb.inference.posterior.consensus import Consensus, consensus
 from copulavb.inference.posterior.outcome import Outcome
 from copulavb.inference.redundancy import loosen, redundant
@@ -22,7 +23,6 @@ from copulavb.model.labeller import Labeller
 from copulavb.model.vine import INDEPENDENT
 
 STAGES = 4
-_EXTENSION_ROWS = 12_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def fit(table: Table, job: Job) -> Result:
     if table.lengths is None:
         table = replace(table, weights=table.weights / preparing.copies(table.X, table.weights))
     columns = _read_columns(table, job)
-    derived = redundant(columns, table.X)
+    derived = redundant(columns, preparing.complete_rows(columns, table.X))
     used = ordering.by_values(
         [j for j in range(len(columns)) if j not in derived], columns, table, job
     )
@@ -52,21 +52,23 @@ def fit(table: Table, job: Job) -> Result:
     full = study.search(study.problem)
     job.done()
     discounted, memory = study.discounted(full)
-    outcome = Outcome(study, full, discounted, consensus(discounted, job.settings.given, job.rng))
+    agreed = consensus(discounted, job.settings, job.rng)
+    outcome, named = Outcome(study, full, discounted, agreed), agreed.modes[0]
     labeller, stability = outcome.labeller(used)
     job.done()
     if derived:
         outcome = _extended(job, table, columns, labeller, derived)
     fitted, settings = outcome.fitted(labeller), job.settings
     fitted = fitted if derived else ordering.restored(fitted, used)
-    most = max(discounted.winner.count, full.suggested - 1)
+    most = max(named.count, full.suggested - 1)
+    leads = {named.count: named.fit.evidence - discounted.winner.fit.evidence} | discounted.evidence
     job.done()
     return Result(
         fitted,
         outcome.parameter_count,
         outcome.trace,
         outcome.posterior.converged,
-        {k: outcome.trace[-1] + lead for k, lead in discounted.evidence.items()},
+        {k: outcome.trace[-1] + lead for k, lead in sorted(leads.items())},
         stability,
         memory,
         derived,
@@ -82,7 +84,7 @@ def _read_columns(table: Table, job: Job) -> list[Column]:
         return preparing.fit_column(x, table.weights, bounds, bend, job.settings.pooled, wanted)
 
     columns = list(job.map(read, places))
-    if bend and (wanted := common_scale(columns, table.X)):
+    if bend and (wanted := common_scale(columns, preparing.complete_rows(columns, table.X))):
         return list(job.map(partial(read, wanted=wanted), places))
     return columns
 
@@ -95,8 +97,8 @@ def _extended(
     A redundant column has next to no spread given the others, and would else decide the clusters.
     """
     if table.lengths is None:
-        stride = len(table.X) // _EXTENSION_ROWS + 1
-        table = replace(table, X=table.X[::stride], weights=table.weights[::stride])
+        kept = thinning(len(table.X))
+        table = replace(table, X=table.X[kept], weights=table.weights[kept])
         shares = labeller.memberships(table.X)
     else:
         shares = labeller.regimes(table.X, sequence_starts(table.lengths), hindsight=True)
@@ -108,7 +110,7 @@ def _extended(
         # copulas have exact ones.
         choices = replace(job.settings.choices, copulas=(("gaussian", False), (INDEPENDENT, False)))
         study.problem = replace(study.problem, choices=choices)
-    mode = occupying.held(study.problem, np.eye(count)[:, labels], occupying.FIRMLY, job.rng)
+    mode = occupying.held(study.problem, np.eye(count)[:, labels], job.rng)
     study.problem = mode.problem
     found = Found(study.problem, [mode], mode, {}, study.problem)
     return Outcome(

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.special import ndtr
 
+from copulavb.inference.limits import SLIGHT_SHARE
 from copulavb.inference.rows import Rows
 from copulavb.model.cluster import Cluster
 
@@ -50,7 +51,7 @@ def _statistics(rows: Rows, cluster: Cluster, share: np.ndarray) -> np.ndarray:
 def misfit(rows: Rows, clusters: Sequence[Cluster], shares: np.ndarray) -> Misfit:
     excesses = []
     for cluster, share in zip(clusters, shares, strict=False):
-        near = np.flatnonzero(share > 0.01)
+        near = np.flatnonzero(share > SLIGHT_SHARE)
         stride = len(near) // _MOST_ROWS + 1
         statistics = _statistics(rows.take(near[::stride]), cluster, share[near[::stride]])
         excesses.append(stride * (np.mean(statistics**2) - 1))

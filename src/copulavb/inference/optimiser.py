@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from copulavb.inference.form import Form, Layout
+from copulavb.inference.limits import MANY_PARAMETERS
 from copulavb.inference.objective import Objective
 from copulavb.inference.priors import IS_LOCATION
 from copulavb.numerics.compiling import at, compiled
 from copulavb.numerics.elementary import LOG_2PI
 from copulavb.numerics.linear import ROW, dot, factorise, solve
 
-_BOUND = 25.0  # on every parameter but a location
+BOUND = 25.0  # on every parameter but a location
 _MEMORY = 4  # secant pairs
-_FRESH_EVERY = 40  # parameters: with more, the curvature costs enough to be kept for a step more
 
 
 @dataclass(eq=False)
@@ -42,10 +42,10 @@ def ascend(
     layout = objective.layout
     size = len(layout.table)
     pairs, direction = np.empty((2, _MEMORY, size + 2)), np.zeros(size)
-    every = min(1 + size // _FRESH_EVERY, 3)
+    every = min(1 + size // MANY_PARAMETERS, 3)
     value, sums = objective(theta)
     last, length = sums, 0.0
-    tolerance *= max(size / _FRESH_EVERY, 1)
+    tolerance *= max(size / MANY_PARAMETERS, 1)
     for step in range(steps + 1):
         if fresh := step % every == 0:
             factor = sums
@@ -84,8 +84,8 @@ def _advance(
     for j in range(len(direction)):
         i = free[0, j]
         theta[i] += length * direction[j]
-        if abs(theta[i]) > _BOUND and not table[j, IS_LOCATION]:
-            theta[i] = math.copysign(_BOUND, theta[i])
+        if abs(theta[i]) > BOUND and not table[j, IS_LOCATION]:
+            theta[i] = math.copysign(BOUND, theta[i])
     return length
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from copulavb.inference import recording, scaling
 from copulavb.inference.background import broad
+from copulavb.inference.limits import HANDFUL, thinning
 from copulavb.inference.recording import Tally
 from copulavb.inference.rows import Rows
 from copulavb.model.cluster import Cluster
@@ -17,11 +18,9 @@ from copulavb.model.scale import Scale
 from copulavb.numerics.layout import LARGEST_VALUE
 
 Bounds = tuple[float, float] | None  # None leaves them to the data
-_ENOUGH = 10  # rows that must be told apart before their copies are counted
 _MOST_SHARES = 1000  # into which equal rows with intervals are split
 _HEAVY = 10  # times the median weight: a row beyond it is common in itself, and not by copying
 _FEW_LEVELS = 60  # that a lone column may have, with its ties taken for chance
-_SAMPLE = 5000
 
 
 def copies(X: np.ndarray, weights: np.ndarray) -> float:
@@ -34,7 +33,7 @@ def copies(X: np.ndarray, weights: np.ndarray) -> float:
         return float(weights[0])
     firsts, inverse = distinct_rows(X)
     totals, lone = np.bincount(inverse, weights), np.zeros(len(firsts), dtype=bool)
-    if np.ptp(totals) == 0 and len(firsts) >= _ENOUGH:
+    if np.ptp(totals) == 0 and len(firsts) >= HANDFUL:
         return float(totals[0])
     for values in X[firsts].T:
         distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
@@ -43,7 +42,7 @@ def copies(X: np.ndarray, weights: np.ndarray) -> float:
             len(distinct) > _FEW_LEVELS and not recording.find_step(distinct).step
         ):
             lone |= (counts[which] == 1) & ~np.isnan(values)
-    if lone.sum() < max(_ENOUGH, len(lone) / 20):
+    if lone.sum() < max(HANDFUL, len(lone) / 20):
         return min(float(weights.min()), 1.0)
     usual = np.minimum(totals[lone], _HEAVY * np.median(totals[lone]))
     return float(usual @ usual / usual.sum())
@@ -110,6 +109,12 @@ def _bounds(tally: Tally, grid: Grid, scale: Scale, stated: Bounds) -> tuple[flo
     return float(max(low, ends[0])), float(min(high, ends[1]))
 
 
+def complete_rows(columns: Sequence[Column], X: np.ndarray) -> np.ndarray:
+    """Enough of the rows that have no gap, to see how the columns go together."""
+    X = np.column_stack(list(map(Column.tame, columns, X[thinning(len(X))].T)))
+    return X[~np.isnan(X).any(axis=1)]
+
+
 class Prepared(NamedTuple):
     rows: Rows
     background: Cluster
@@ -144,7 +149,7 @@ def prepare(
             order = np.ptp(cells.values, axis=0).max(axis=0)[firsts].argsort(kind="stable")
             firsts, weights = firsts[order], weights[order]
         cells = cells.take(firsts)
-    background = broad(columns, cells.take(slice(None, None, len(cells) // _SAMPLE + 1)))
+    background = broad(columns, cells.take(thinning(len(cells))))
     rows = Rows(cells, np.array([weights, weights]), starts)
     parts = map(lambda part: background.log_density(cells.take(part), 16), rows.parts)
     rows.extras[1] = np.concatenate(list(parts))
@@ -157,9 +162,7 @@ def _rounded(y: np.ndarray) -> np.ndarray:
     The search can magnify rounding error. On a grid, other units give the very same rows.
     """
     finite = y[np.isfinite(y)]
-    gaps = np.diff(
-        np.unique(finite if len(y) <= _SAMPLE else np.sort(finite)[:: len(y) // _SAMPLE])
-    )
+    gaps = np.diff(np.unique(np.sort(finite)[thinning(len(finite))]))
     detail = np.partition(gaps, len(gaps) // 100)[len(gaps) // 100] / 16 if len(gaps) else 1.0
     grid = 2.0 ** np.floor(np.log2(np.clip(detail, 2.0**-60, 2.0**-15)))
     return np.where(np.isinf(y), y, np.rint(y.clip(-LARGEST_VALUE, LARGEST_VALUE) / grid) * grid)

@@ -63,6 +63,11 @@ WEIGHT = np.array([_line((_LOG_GAMMA, CONCENTRATION, 0, 0, -math.lgamma(CONCENTR
 MOVE_OR_STAY = np.array([_line(_normal(0.0, 1.5)), _line(_normal(3.0, 2.0))])
 
 
+def usual_stray_logit() -> float:
+    """The prior's mode."""
+    return math.log(STRAY[0, _A] / STRAY[0, _B])
+
+
 @lru_cache(maxsize=4096)
 def cluster_table(form: ClusterForm, shared: bool) -> np.ndarray:
     lines, columns = [], len(form.margins)

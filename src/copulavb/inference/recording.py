@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from copulavb.inference.limits import HANDFUL
 from copulavb.model.column import Column
 from copulavb.model.grid import Grid, decimal_unit
 from copulavb.model.kernel_scale import KernelScale
@@ -13,8 +14,6 @@ from copulavb.model.scale import Scale
 _TIE = 4.5  # rows at one value that are more than chance in a tail
 _COARSE = 0.01  # of the rows at one value: with fewer, cells are as good as points
 _ON_GRID, _OFF_GRID = 1e-3, 0.02  # of a step: the usual and the most error of a value on it
-_SINGLE = 2.0**-23  # the relative error of a value that was kept in single precision
-_NEIGHBOURS = 10  # rows on each side of a value that tell the density around it
 _HEAP = 3.0  # times the rows that its neighbours suggest
 
 
@@ -49,7 +48,8 @@ def find_step(values: np.ndarray) -> Grid:
         if np.abs(near / step - np.rint(near / step)).max() < _OFF_GRID:
             step = (values[-1] - values[0]) / np.rint(gaps / step).sum()
             step = spelt if abs((spelt := float(f"{step:.4g}")) / step - 1) < 1e-4 else step
-            slack = max(_ON_GRID, min(_SINGLE * np.abs(values).max() / step, _OFF_GRID))
+            single = float(np.finfo(np.float32).eps) * np.abs(values).max()  # if it was stored so
+            slack = max(_ON_GRID, min(single / step, _OFF_GRID))
             origin = values[np.abs(values).argmin()]
             origin = 0.0 if _fits(values, step, slack) else origin
             if _fits(values - origin, step, slack) and (
@@ -60,7 +60,7 @@ def find_step(values: np.ndarray) -> Grid:
         if unit > step / 2 and np.abs(values).max() < 2.0**44 * step and _fits(values, step, 1e-6):
             return Grid(step, 0.0, _digits(values, step))
     least = np.abs(values[values != 0]).min()
-    digits = _digits(values, 0.0) if len(values) > _NEIGHBOURS else 0
+    digits = _digits(values, 0.0) if len(values) > HANDFUL else 0
     return Grid(float(decimal_unit(least, digits)), 0.0, digits) if digits else Grid()
 
 
@@ -129,8 +129,8 @@ def _heaps(tally: Tally, column: Column) -> np.ndarray:
     values, counts = tally
     own = 1 + np.flatnonzero(counts[1:-1] >= max(2 * _TIE, _COARSE * counts.sum()))
     totals = np.r_[0, counts.cumsum()]
-    first = (totals.searchsorted(totals[own] - _NEIGHBOURS, "right") - 1).clip(0)
-    last = (totals.searchsorted(totals[own + 1] + _NEIGHBOURS) - 1).clip(max=len(values) - 1)
+    first = (totals.searchsorted(totals[own] - HANDFUL, "right") - 1).clip(0)
+    last = (totals.searchsorted(totals[own + 1] + HANDFUL) - 1).clip(max=len(values) - 1)
     (_, low, high), outer = column.grid.cells(values[own]), (values[first], values[last])
     edges = column.grid.cells(outer[0])[1], low, high, column.grid.cells(outer[1])[2]
     before, width, after = np.diff([column.forward(edge)[0] for edge in edges], axis=0) + 1e-300

@@ -6,26 +6,21 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
+from copulavb.inference.limits import HANDFUL
 from copulavb.model.column import Cells, Column
 from copulavb.numerics.links import ELLIPTICAL_TAU_CAP
 
-_MOST_ROWS = 5000
 _NOISE = 1.5 * np.cos(np.pi / 2 * ELLIPTICAL_TAU_CAP)  # the prior keeps a fit a little off the cap
-_EXACT, _SMALL = (
-    1e-6,
-    0.1,
-)  # residuals, in standard deviations: none, and small enough to be rounding
+_EXACT, _SMALL = 1e-6, 0.1  # residuals in standard deviations: none, and as small as rounding
 
 
 def redundant(columns: Sequence[Column], X: np.ndarray) -> dict[int, list[int]]:
     """Each such column, with the earlier ones that it follows from.
 
     It is a linear function of them, up to rounding, or it ranks the rows as one of them does.
+    `X` has no gaps.
     """
-    X = X[:: len(X) // _MOST_ROWS + 1]
-    X = np.column_stack(list(map(Column.tame, columns, X.T)))
-    X = X[~np.isnan(X).any(axis=1)]
-    if len(X) < len(columns) + 10:
+    if len(X) < len(columns) + HANDFUL:
         return {}
     scores = ndtri(rankdata(X, axis=0) / (len(X) + 1))
     scores -= scores.mean(axis=0)

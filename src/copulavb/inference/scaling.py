@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from copulavb.inference import hurdles
+from copulavb.inference.limits import HANDFUL
 from copulavb.inference.recording import Tally
 from copulavb.inference.search.gaussians import Gaussians, improve
 from copulavb.model.column import Column
@@ -16,14 +17,19 @@ from copulavb.model.scale import Scale
 _QUANTILES = 256  # that stand for the column, so that the choice does not hang on its length
 _MOST_GROUPS = 3
 # Overlapping groups can look skewed, so a bent scale must gain this much for each row, in nats.
-_HANDICAPS, _PRIOR_ROWS = (
-    {"plain": 0.0, "log": 0.025, "power": 0.03, "root": 0.015, "logit": 0.03, "asinh": 0.07},
-    30,
-)
+_HANDICAPS = {
+    "plain": 0.0,
+    "log": 0.025,
+    "power": 0.03,
+    "root": 0.015,
+    "logit": 0.03,
+    "asinh": 0.07,
+}
+_PRIOR_ROWS = 30
 _SHARP = 1e-6  # of the smallest distance from an origin: so soft a logarithm is the true one
 _WORTH_JOINING = 0.03  # of the rows, in a heap at a bound
-_HUGE_GAP, _FEWEST_VALUES = 10.0, 6
-_JOINT_ROWS, _MUCH = 2000, 0.2  # nats a row
+_HUGE_GAP = 10.0
+_MUCH = 0.2  # nats a row
 _ROOT = 1 / 3  # which makes a gamma law nearly normal
 _WHOLES = (1.0, 100.0)  # what shares add up to
 
@@ -38,7 +44,7 @@ def without_codes(tally: Tally) -> Tally:
     Zero is no code.
     """
     values = tally.values
-    if len(values) < _FEWEST_VALUES:
+    if len(values) < 2 * _MOST_GROUPS:
         return tally
     far = np.abs(values[[0, -1]] - values[[1, -2]]) > _HUGE_GAP * (values[-2] - values[1])
     low, high = far & (values[[0, -1]] != 0) & (tally.counts[[0, -1]] > 1)
@@ -54,9 +60,8 @@ def reach_of(tally: Tally, scale: Scale) -> tuple[float, float]:
         size = int(beyond.searchsorted(most, "right"))
         distance = side * scale.forward(values[: size + 1])[0].clip(-1e300, 1e300)
         cut = -np.diff(distance) > np.maximum(_HUGE_GAP, 4 * distance[1:])
-        cut[2:] &= (
-            beyond[2:size] < 10
-        )  # ten rows may be a cluster, unless they share a value or two
+        # A handful may be a cluster, unless they share a value or two.
+        cut[2:] &= beyond[2:size] < HANDFUL
         inside = np.flatnonzero(cut).max(initial=-1) + 1
         ends.append(values[inside] / 2 + values[inside - 1] / 2 if inside else side * np.inf)
     return float(ends[0]), float(ends[1])
@@ -102,10 +107,8 @@ def common_scale(columns: Sequence[Column], X: np.ndarray) -> str | None:
     """ "plain" or "log", if the columns are much more nearly linear in each other when all have it.
 
     Scales that suit each column alone would bend a sum or a product of columns out of line.
+    `X` has no gaps.
     """
-    X = X[:: len(X) // _JOINT_ROWS + 1]
-    X = np.column_stack(list(map(Column.tame, columns, X.T)))
-    X = X[~np.isnan(X).any(axis=1)]
     if len(X) < 2 * len(columns) + _PRIOR_ROWS or len(columns) < 2:
         return None
     own = np.array([column.forward(x) for column, x in zip(columns, X.T, strict=True)]).transpose(

@@ -1,15 +1,16 @@
 """Whether rows are a series, and how many of them it takes to carry one row's information."""
 
+from math import isqrt
 from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 
-_MOST_ROWS = 20_000
+from copulavb.inference.limits import MANY_ROWS
+
 _CLEAR = 4.0  # standard errors of an autocorrelation
 _LAGS = 5
 _SORTED = 0.9  # of a column's steps that go one way
-_ROWS_A_CLASS, _MOST_CLASSES = 25, 30
 
 
 def is_series(X: Any) -> bool:
@@ -17,7 +18,7 @@ def is_series(X: Any) -> bool:
 
     A table that is sorted by class shifts at a few places, and has no memory between them.
     """
-    rows = np.asarray(X, dtype=float)[:_MOST_ROWS]
+    rows = np.asarray(X, dtype=float)[:MANY_ROWS]
     rows = rows[np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)]]  # a copy is no later row
     known = np.maximum(np.isfinite(rows).sum(axis=0), 1)
     ranks = np.nan_to_num(rankdata(rows, axis=0, nan_policy="omit") / (known + 1) - 0.5)
@@ -32,7 +33,7 @@ def is_series(X: Any) -> bool:
 
     times = np.arange(len(rows))[:, None]
     shifts = DecisionTreeRegressor(
-        max_leaf_nodes=min(2 + len(rows) // _ROWS_A_CLASS, _MOST_CLASSES),
+        max_leaf_nodes=isqrt(len(rows)),
         min_impurity_decrease=_CLEAR**2 * ranks.var() / len(rows),
         random_state=0,
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from copulavb.inference import preparing, serial
 from copulavb.inference.job import Job, Table
+from copulavb.inference.limits import BREADTH, HANDFUL
 from copulavb.inference.objective import Problem
 from copulavb.inference.posterior.gaussian import Gaussian
 from copulavb.inference.search import stages
@@ -20,9 +21,6 @@ _STRAY_CAP = 0.05
 # With normal margins the model is to be a Gaussian mixture, so the background takes only rows
 # some fifteen standard deviations from every cluster.
 NORMAL_STRAY_CAP = 1e-50
-_MOST_KNOWN = 3  # modes that such a search goes on from
-_NOTICED = 1.15  # a growth in memory that is worth another search
-_FEWEST_INDEPENDENT = 10  # rows for each column that a series counts as, at least
 _MEMORY_CELLS = 30_000  # from which a series' memory is measured
 
 
@@ -69,11 +67,12 @@ class Study:
         problem, rows = found.problem, found.problem.rows
         if rows.starts is None or problem.memory:
             return found, 1.0
-        memory, most = 0.0, rows.total / (_FEWEST_INDEPENDENT * len(self.columns))
-        # False clusters absorb the memory, so more of it shows as they go.
-        while (more := _memory(problem, found.winner)) > _NOTICED * memory:
-            fewer = rows.weighted(rows.weights / max(min(more, most), 1))
-            rivals = [mode for mode in found.modes if mode.count == found.winner.count]
-            known = list(dict.fromkeys([found.winner, *rivals]))[:_MOST_KNOWN]
-            found, memory = self.search(replace(problem, rows=fewer), known), more
-        return found, memory
+        most = rows.total / (HANDFUL * len(self.columns))  # so that each column keeps a handful
+        while True:  # false clusters absorb the memory, so more of it shows as they go
+            memory, count = _memory(problem, found.winner), found.winner.count
+            fewer = rows.weighted(rows.weights / max(min(memory, most), 1))
+            rivals = [mode for mode in found.modes if mode.count == count]
+            known = list(dict.fromkeys([found.winner, *rivals]))[:BREADTH]
+            found = self.search(replace(problem, rows=fewer), known)
+            if found.winner.count >= count:
+                return found, memory

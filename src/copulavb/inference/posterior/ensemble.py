@@ -11,6 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import gammaincinv, ndtri
 
 from copulavb.inference.form import Form
+from copulavb.inference.limits import MANY_PARAMETERS, MANY_ROWS, POINT_PAIRS
 from copulavb.inference.objective import weights_of
 from copulavb.inference.optimiser import ascend
 from copulavb.inference.posterior.gaussian import Gaussian
@@ -19,16 +20,12 @@ from copulavb.inference.priors import CONCENTRATION, STRAYS_EXPECTED
 from copulavb.inference.rows import stratified
 from copulavb.inference.search.modes import Mode
 from copulavb.inference.search.selection import Selection, varied
-from copulavb.inference.search.stages import ALL_SEARCHED
 from copulavb.model.mixture import Mixture
 from copulavb.model.vine import correlations
 from copulavb.numerics.layout import EDGE_WIDTH, MARGIN_WIDTH
 
-SIZE = 16  # members; each gives two draws
-_VARIED_PARAMETERS = 40  # with more, each choice of families costs enough to serve several members
 _FEW_ROWS = 5  # for each parameter
 _LEAST_STRAYS = 1e-9  # of the usual weight
-_TAU_DRAWS = 32  # from each member
 
 
 class Member(NamedTuple):
@@ -51,17 +48,17 @@ def members(
 ) -> list[Member]:
     """`known` has the modes whose Gaussians are already refined."""
     chances = plausibility(modes, np.array([_as_density(mode) for mode in modes]))
-    picks, found = np.bincount(stratified(chances, SIZE), minlength=len(modes)), []
+    picks, found = np.bincount(stratified(chances, POINT_PAIRS), minlength=len(modes)), []
     for mode, count in zip(modes, picks.tolist(), strict=True):
         if not count:
             continue
         form, theta, problem = mode.fit.form, mode.fit.theta, mode.problem
-        few = problem.rows.total < _FEW_ROWS * len(theta) and len(theta) <= _VARIED_PARAMETERS
+        few = problem.rows.total < _FEW_ROWS * len(theta) and len(theta) <= MANY_PARAMETERS
         gaussians = {} if few else {form: known.get(mode) or Gaussian.at_mode(mode.fit)}
         # An edge with no evidence for it is small, and not surely zero, unless rows are many.
-        if len(form.clusters[0].margins) > 2 and len(problem.rows) <= ALL_SEARCHED:
+        if len(form.clusters[0].margins) > 2 and len(problem.rows) <= MANY_ROWS:
             form, theta, _ = Selection(problem, mode.fit, mode.shares).upper(filled=True)
-        cost = len(mode.fit.theta) / _VARIED_PARAMETERS
+        cost = len(mode.fit.theta) / MANY_PARAMETERS  # a dear variant serves several members
         variants = _variants(mode, form, theta, int(np.ceil(count / max(cost, 1))), rng)
         for form, theta in variants:
             if form not in gaussians:
@@ -126,7 +123,7 @@ def trusted(found: Sequence[Member], rng: np.random.Generator) -> list[np.ndarra
 
 
 def _standards(found: Sequence[Member], rng: np.random.Generator) -> list[np.ndarray]:
-    table = balanced(SIZE, max(q.size for _, q in found), rng)
+    table = balanced(POINT_PAIRS, max(q.size for _, q in found), rng)
     return [row[: q.size] for row, (_, q) in zip(table, found, strict=True)]
 
 
@@ -159,7 +156,7 @@ def tau_intervals(reference: Mode, found: Sequence[Member], rng: np.random.Gener
     """For each cluster and pair of columns, the ends of a 90% interval."""
     columns = len(reference.fit.form.clusters[0].margins)
     rhos: list[list[np.ndarray]] = [[] for _ in range(reference.count)]
-    pairs = max(_TAU_DRAWS // 2 * 10 // max(columns, 10), 2)
+    pairs = max(POINT_PAIRS * 10 // max(columns, 10), 2)
     for (mode, q), count in Counter(found).items():
         standard = rng.standard_normal((count * pairs, q.size))
         thetas, bounds = q.points(np.vstack([standard, -standard])), q.form.bounds

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from copulavb.inference.limits import POINT_PAIRS
 from copulavb.inference.objective import Objective, Problem
 from copulavb.inference.optimiser import Fit
 from copulavb.inference.posterior.gaussian import Gaussian
@@ -17,7 +18,7 @@ from copulavb.numerics.elementary import LOG_2PI
 from copulavb.numerics.layout import STRAY_LOGIT
 
 _PROBE = 1e-4  # a finite-difference step, in standard deviations
-_MOST_PAIRS, _FEWEST_PAIRS = 16, 2
+_FEWEST_PAIRS = 2
 _BUDGET = 2e6  # rows times parameters that one use of the points may cost
 
 
@@ -74,10 +75,10 @@ def refine(
         q = _turned(objective, q)
     else:  # rows say nothing of an empty background's logit, until it rises and they all object
         q.roots[0][STRAY_LOGIT] /= max(np.linalg.norm(q.roots[0][STRAY_LOGIT]), 1.0)
-    pairs = int(np.clip(min(q.size, affordable), _FEWEST_PAIRS, _MOST_PAIRS))
+    pairs = int(np.clip(min(q.size, affordable), _FEWEST_PAIRS, POINT_PAIRS))
     nodes = balanced(pairs, q.size, np.random.default_rng(0))
     nodes = np.vstack([nodes, -nodes])
-    trust = float(pairs >= min(q.size, _MOST_PAIRS))  # fewer points are too noisy a guide
+    trust = float(pairs >= min(q.size, POINT_PAIRS))  # fewer points are too noisy a guide
     current, overlap = _bound(objective, q, nodes), Gaussian.double_counting(fit)
     trace, length = [current.value - overlap], 0.7
     tolerance *= max(q.size / pairs, 1)

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.special import softmax
+from scipy.special import entr, softmax
 from scipy.stats import qmc
 
+from copulavb.inference.limits import NATS_A_ROW
 from copulavb.inference.rows import stratified
 from copulavb.inference.search.gaussians import TIED, Gaussians, improve
 from copulavb.inference.search.starts import DF, FARTHEST, FEW
 
 MOST_ROWS = 1000  # that the ellipses are fitted to
-_STARTS, _VOTERS, _STEPS = 32, 48, 20
+_STARTS, _STEPS = 32, 20
 _AXES = 3
-_NATS_A_ROW = 0.03  # behind the likeliest, for a fit's vote to fall by a factor of e
 
 
 class Agreed(NamedTuple):
@@ -26,32 +26,84 @@ class Agreed(NamedTuple):
     labels: np.ndarray  # for each of some equally weighted fits, and each row
 
 
-def agreed(y: np.ndarray, weights: np.ndarray, known: np.ndarray) -> Agreed | None:
-    """`y` has a row for each column, and the `known` shares one for each cluster.
+class _Fits(NamedTuple):
+    """Mixtures with one number of clusters."""
 
-    None if those give much likelier ellipses: the design has then missed some of many clusters.
-    """
-    (columns, rows), count = y.shape, len(known)
-    size = min(max(round(weights.sum()), rows), MOST_ROWS)
-    y = y.clip(-FARTHEST, FARTHEST)
-    outwards = np.argsort((y * y).sum(axis=0), kind="stable")
-    chosen = outwards[stratified(weights[outwards], size)]
-    own, slack = np.ascontiguousarray(y[:, chosen]), 1 + _NATS_A_ROW * size
-    tied = TIED * (np.arange(_STARTS) % 3 == 0)
-    starts = improve(own, _design(own, count), columns + tied, _STEPS // 2, DF).gaussians
-    poolings = columns + np.array([0, size / count / 2, TIED])  # covariances free, alike, equal
-    thrice = starts.take(np.tile(range(_STARTS), 3))
-    fits, scores, _ = improve(own, thrice, poolings.repeat(_STARTS), _STEPS, DF)
-    bests = scores.reshape(3, -1).max(axis=1)
-    rivals = improve(own, np.tile(known[:, chosen], (3, 1, 1)), poolings, _STEPS, DF).scores
-    if count > FEW and (rivals > bests + slack).all():
-        return None
-    odds = softmax(scores.reshape(3, -1) / slack, axis=1)
-    odds *= softmax(bests / (slack * 2 * columns))[:, None]  # freedom fits better by chance too
-    order = np.argsort(-scores, kind="stable")
-    voters = fits.take(order[stratified(odds.ravel()[order], _VOTERS)])
-    shares = improve(y, voters, np.zeros(_VOTERS), 0, DF).shares
-    return Agreed(_mean_partition(shares, weights), shares.argmax(axis=1))
+    gaussians: Gaussians
+    scores: np.ndarray  # for each kind of covariance, and each start
+    merit: float  # the best integrated complete likelihood
+
+
+class Ellipses:
+    """`y` has a row for each column."""
+
+    def __init__(self, y: np.ndarray, weights: np.ndarray) -> None:
+        self._y, self._weights = y.clip(-FARTHEST, FARTHEST), weights
+        self._size = min(max(round(weights.sum()), len(weights)), MOST_ROWS)
+        outwards = np.argsort((self._y**2).sum(axis=0), kind="stable")
+        self._chosen = outwards[stratified(weights[outwards], self._size)]
+        self._own = np.ascontiguousarray(self._y[:, self._chosen])
+        self._slack = 1 + NATS_A_ROW * self._size
+        self._fits: dict[int, _Fits] = {}
+
+    def count(self, fewest: int, most: int) -> int:
+        """The number of clusters with the most merit. The walk up ends when two more add none."""
+        best = fewest
+        for count in range(fewest, most + 1):
+            if count > best + 2:
+                break
+            best = max(best, count, key=lambda k: self._designed(k).merit)
+        return best
+
+    def misses(self, count: int, known: np.ndarray) -> bool:
+        """Whether the `known` shares give much better ellipses than the design's `count` do.
+
+        A few starts seldom hit each of many clusters.
+        """
+        rivals = self._fitted(np.tile(known[:, self._chosen], (3, 1, 1)), len(known))
+        return len(known) > FEW and rivals.merit > self._designed(count).merit + self._slack
+
+    def agreed(self, count: int) -> Agreed:
+        """With `count` clusters. The labels are also of nearby numbers that were tried."""
+        shares = {count: self._voters(count)}
+        counts = sorted(k for k in self._fits if k <= count + 2)
+        odds = softmax([self._fits[k].merit / self._slack for k in counts])
+        picks = np.take(counts, stratified(odds, _STARTS)).tolist()
+        shares |= {k: self._voters(k) for k in set(picks) - {count}}
+        labels = np.array([shares[k][i].argmax(axis=0) for i, k in enumerate(picks)])
+        return Agreed(_mean_partition(shares[count], self._weights), labels)
+
+    def _voters(self, count: int) -> np.ndarray:
+        """The shares of some fits, which are picked with a preference for the likelier."""
+        fits, scores, _ = self._designed(count)
+        odds = softmax(scores / self._slack, axis=1)
+        # Freedom fits better by chance too.
+        odds *= softmax(scores.max(axis=1) / (self._slack * 2 * len(self._y)))[:, None]
+        order = np.argsort(-scores.ravel(), kind="stable")
+        voters = fits.take(order[stratified(odds.ravel()[order], _STARTS)])
+        return improve(self._y, voters, np.zeros(_STARTS), 0, DF).shares
+
+    def _designed(self, count: int) -> _Fits:
+        if count not in self._fits:
+            poolings = len(self._y) + TIED * (np.arange(_STARTS) % 3 == 0)
+            starts = improve(self._own, _design(self._own, count), poolings, _STEPS // 2, DF)
+            thrice = starts.gaussians.take(np.tile(range(_STARTS), 3))
+            self._fits[count] = self._fitted(thrice, count)
+        return self._fits[count]
+
+    def _fitted(self, starts: Gaussians | np.ndarray, count: int) -> _Fits:
+        """A third of the starts each get free, alike and equal covariances."""
+        columns = len(self._y)
+        each = len(starts.weights if isinstance(starts, Gaussians) else starts) // 3
+        poolings = columns + np.array([0, self._size / count / 2, TIED])
+        fits, scores, shares = improve(self._own, starts, poolings.repeat(each), _STEPS, DF)
+        bests = scores.reshape(3, -1).argmax(axis=1) + each * np.arange(3)
+        complete = scores[bests] - entr(shares[bests]).sum(axis=(1, 2))
+        covariances = np.array([count, (count + 1) / 2, 1])
+        parameters = (columns + 1) * (count + covariances * columns / 2)
+        rows = min(self._weights.sum(), self._size)  # a series counts as fewer than it has
+        merits = complete * rows / self._size - parameters / 2 * np.log(rows)
+        return _Fits(fits, scores.reshape(3, -1), merits.max())
 
 
 def _design(y: np.ndarray, count: int) -> Gaussians:

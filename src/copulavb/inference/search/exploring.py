@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from copulavb.inference.limits import BREADTH, CLEAR_LEAD, FEWEST_ROWS
 from copulavb.inference.objective import Problem
 from copulavb.inference.search.gaussians import Gaussians
-from copulavb.inference.search.modes import FEWEST_ROWS, HOPELESS, Mode, Modes
+from copulavb.inference.search.modes import Mode, Modes
 from copulavb.inference.search.moves import Moves, Start
 from copulavb.inference.search.starts import FEW
 
-_MOST_SPLITS = 6  # that are tried from one mode
 _FAR_ENOUGH = 16  # clusters that the quick look tries, so that a low limit is noticed
 
 
@@ -56,7 +56,7 @@ class Search:
                 self.modes.polish(mode.fit, mode.shares)
         if (fit := self.winner().fit).form.memory:  # the rows may have none
             start = Start(fit.form._replace(memory=False), fit.theta[: fit.form.bounds[-1]], ())
-            self.modes.polish(*self.modes.climb(start, 10, bar=fit.evidence - HOPELESS))
+            self.modes.polish(*self.modes.climb(start, 10, bar=fit.evidence - CLEAR_LEAD))
 
     def from_modes(self, modes: Sequence[Mode]) -> None:
         """Go on from modes that were found on other rows, or with other weights."""
@@ -72,7 +72,7 @@ class Search:
         if self.given and winner.count > 1:  # one that is spare here may belong to a rare group
             self.modes.race(self._merges(winner), 1)
         near = [self.modes.best(winner.count + step) for step in (1, -1)]
-        bar = winner.merit - 2 * HOPELESS * self.modes.columns
+        bar = winner.merit - 2 * CLEAR_LEAD * self.modes.columns
         return [winner, *(mode for mode in near if mode and mode.merit > bar)]
 
     def _descend(self, count: int) -> None:
@@ -90,13 +90,6 @@ class Search:
             self._shrink(count)
             if self.winner().count != count:
                 continue
-            near_miss = not self.modes.hopeless(
-                self.modes.evidence(count - 1) + 2 * self.modes.slack
-            )
-            if restarts and count > 1 and near_miss:
-                self._restart(count - 1)
-                if self.winner().count != count:
-                    continue
             if restarts:
                 self._restart(count)
             if self.given or not self.winner().fits:
@@ -108,13 +101,11 @@ class Search:
                 if self.winner().count == count:
                     self._shrink(count + 1)
                     # Two clusters may be found at once where neither is worth finding alone.
-                    if count + 1 < self.most and self._close(count + 1):
+                    lead = self.winner().fit.evidence - self.modes.evidence(count + 1)
+                    if count + 1 < self.most and lead < CLEAR_LEAD / 2:
                         self._grow(count + 1)
             if len(self._done) == done:
                 break
-
-    def _close(self, count: int) -> bool:
-        return self.modes.evidence(count) > self.winner().fit.evidence - HOPELESS / 2
 
     def _restart(self, count: int, more: Sequence[Start] = ()) -> None:
         if ("restart", count) not in self._done:
@@ -122,12 +113,12 @@ class Search:
             starts = [*self.moves.fresh(count), *more]
             if count > FEW and count in self._ladder:
                 starts += self.moves.assembled(self._ladder[count][0])
-            self.modes.race(starts, 3)
+            self.modes.race(starts, BREADTH)
 
     def _grow(self, count: int) -> None:
         if best := self._untried("grow", count):
-            largest = np.argsort(-best.shares[:-1] @ self.problem.rows.weights)[:_MOST_SPLITS]
-            starts = [start for k in largest for start in self._regrouped(best, [k], 2)]
+            worst = np.argsort(-best.misfit.dispersions, kind="stable")[:BREADTH].tolist()
+            starts = [start for k in worst for start in self._regrouped(best, [k], 2)]
             self.modes.race(starts + self._regrouped(best, [], 1), 2)
 
     def _shrink(self, count: int) -> None:

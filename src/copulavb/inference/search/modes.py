@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import entr
 
+from copulavb.inference.limits import CLEAR_LEAD, FEWEST_ROWS
 from copulavb.inference.misfit import Misfit, misfit
 from copulavb.inference.objective import Problem
 from copulavb.inference.optimiser import Fit, ascend
@@ -20,11 +21,7 @@ from copulavb.inference.search.starts import SAME_BASIN
 from copulavb.model.mixture import Mixture
 from copulavb.model.vine import Edge
 
-FEWEST_ROWS = 2.5  # in a cluster
-HOPELESS = 7.5  # nats of evidence: the unit of what counts as far behind
 _MORE_POINTS = 4  # times the usual number, to compare modes by
-_PASSES = 2  # of choosing families
-_SAME_MODE = 0.97  # agreement of two labellings
 _TO_GAIN = 1.5, 4.0  # nats for each column from choosing a new cluster's margins: usual, and most
 # No family is exactly right, and with enough rows the evidence splits a group to mend its shape.
 # Such parts overlap, so a cluster must gain this share of the doubt that it adds to the labels.
@@ -68,7 +65,7 @@ class Mode:
             shares,
             labels,
             doubt,
-            len(sizes) == 1 or bool(sizes.min() >= FEWEST_ROWS),
+            len(sizes) == 1 or bool(sizes.min().round() >= FEWEST_ROWS),
         )
 
     @property
@@ -110,7 +107,7 @@ class Modes:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.columns = problem, len(problem.rows.cells.ends)
         self.slack = (
-            HOPELESS * max(2 * self.columns, 4) ** 0.5
+            CLEAR_LEAD * max(2 * self.columns, 4) ** 0.5
         )  # of evidence, that more work could gain
         self.by_count: dict[int, list[Mode]] = defaultdict(list)  # the best first
         self._seen: dict[int, list[tuple[np.ndarray, float]]] = defaultdict(list)
@@ -185,22 +182,19 @@ class Modes:
             fit, shares = self.climb(Start(chosen.form, chosen.theta, ()), 8, 0.3, near=shares)
             if fit.evidence + _TO_GAIN[1] * self.columns * len(new) < bar:
                 return
-        options, gain = Options(), np.inf
-        for turn in range(_PASSES):
-            # After a large gain the clusters have moved, and every family is worth another try.
-            moved = gain >= HOPELESS * self.columns
-            earlier = options if not moved else {} if turn else known or {}
-            chosen = Selection(problem, fit, shares, () if turn else new).whole(earlier, moved)
+        options, gain = known or {}, np.inf
+        while gain >= self.columns:
+            # After a large gain the clusters have moved, so the first trees are chosen again.
+            moved = gain >= CLEAR_LEAD * self.columns
+            chosen = Selection(problem, fit, shares, new).whole(options, moved)
             later, later_shares = self.climb(Start(chosen.form, chosen.theta, ()), 30, near=shares)
-            gain = later.evidence - fit.evidence
-            if gain > -self.columns or not turn:
+            first, gain, new = np.isinf(gain), later.evidence - fit.evidence, ()
+            if first or gain > -self.columns:
                 fit, shares, options = later, later_shares, chosen.options
-            if (
-                gain < self.columns
-                or fit.evidence < bar
-                or self.hopeless(fit.evidence + self.slack)
-            ):
+            if fit.evidence < bar or self.hopeless(fit.evidence + self.slack):
                 break
+            if gain >= CLEAR_LEAD * self.columns:  # and every family is worth another try
+                options = {}
         self._seen[count].append(
             (self.add(Mode.at(problem, fit, options, shares)).labels, fit.value)
         )
@@ -251,7 +245,7 @@ class Modes:
             for rank, mode in enumerate(ranked)
             if not any(
                 (plain(mode.fit.form), mode.occupied) == (plain(better.fit.form), better.occupied)
-                and alike(mode.labels, better.labels, new.count) >= _SAME_MODE
+                and alike(mode.labels, better.labels, new.count) >= SAME_BASIN
                 for better in ranked[:rank]
             )
         ]

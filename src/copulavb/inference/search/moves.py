@@ -10,9 +10,10 @@ from scipy.special import ndtr, ndtri
 
 from copulavb.families.margins import MARGINS
 from copulavb.inference.form import Form
+from copulavb.inference.limits import BREADTH
 from copulavb.inference.objective import Problem
 from copulavb.inference.optimiser import Fit
-from copulavb.inference.priors import CONCENTRATION
+from copulavb.inference.priors import CONCENTRATION, usual_stray_logit
 from copulavb.inference.rows import draw, stratified
 from copulavb.inference.search import structure
 from copulavb.inference.search.gaussians import Gaussians
@@ -23,9 +24,7 @@ from copulavb.model.vine import INDEPENDENT, Edge
 from copulavb.numerics.layout import LOCATION, LOG_SCALE, MARGIN_WIDTH, SHAPE, STRAY_LOGIT
 
 _LOOSE_MARGIN = "johnson-su"  # it bends to any skew and tail, so a start can move freely
-_FIRST_STRAY_LOGIT = -3.0
 _FILLING_ROUNDS = 4
-_MOST_MERGES = 3
 _WINDOW = 9  # rows of a series that are averaged to find spells
 
 
@@ -151,7 +150,7 @@ class Moves:
         overlap = products / np.sqrt(np.outer(products.diagonal(), products.diagonal()) + 1e-18)
         pairs = sorted(combinations(range(len(overlap)), 2), key=lambda pair: -overlap[pair])
         starts = self.regrouped(fit, shares, [int(products.sum(axis=1).argmin())], 0)
-        for pair in pairs[:_MOST_MERGES]:
+        for pair in pairs[:BREADTH]:
             starts += self.regrouped(fit, shares, pair, 1)
         return starts
 
@@ -187,7 +186,7 @@ class Moves:
     def joined(
         self, fit: Fit | None, kept: Sequence[int], new: list[Cluster], weights: np.ndarray
     ) -> Start:
-        clusters, stray = new, _FIRST_STRAY_LOGIT
+        clusters, stray = new, usual_stray_logit()
         if fit:
             old, stray = self.problem.mixture(fit.form, fit.theta), fit.theta[STRAY_LOGIT]
             clusters = [old.clusters[k] for k in kept] + new

@@ -4,31 +4,26 @@ from dataclasses import replace
 
 import numpy as np
 
+from copulavb.inference.limits import FEWEST_ROWS, SLIGHT_SHARE, SURE_SHARE
 from copulavb.inference.objective import Problem
-from copulavb.inference.optimiser import Fit
+from copulavb.inference.optimiser import BOUND, Fit
 from copulavb.inference.search.modes import Mode, Modes
 from copulavb.inference.search.moves import Moves
 from copulavb.numerics.layout import LOGITS
 from copulavb.numerics.sweeps import RULED_OUT
 
-FIRMLY = -RULED_OUT  # nats
-_HOLDS = (0.5, 1.5, 4.0, FIRMLY)
-_LEAST_SHARE = 0.02
-_MOST_ROUNDS, _LONGEST_STEP, _LARGEST_LOGIT = 200, 5.0, 50.0
-_FEWEST, _SURE = 4, 0.9  # rows that a cluster must hold, unless it has this share of one
 
-
-def held(problem: Problem, shares: np.ndarray, hold: float, rng: np.random.Generator) -> Mode:
-    """The mode of the problem in which rows lose `hold` nats outside their own clusters.
+def held(problem: Problem, shares: np.ndarray, rng: np.random.Generator) -> Mode:
+    """The mode of the problem in which rows are ruled out of all but their own clusters.
 
     A row that has shares in several clusters is split among them.
     """
-    rows, own = problem.rows, shares > _LEAST_SHARE
+    rows, own = problem.rows, shares > SLIGHT_SHARE
     if not problem.memory:  # a chain's rows keep their order, and are in one cluster each
         labels, chosen = own.nonzero()
         rows = rows.take(chosen).weighted(rows.weights[chosen] * shares[own])
         own = labels == np.arange(len(shares))[:, None]
-    problem = replace(problem, rows=rows.with_offsets(hold * (own - 1.0)))
+    problem = replace(problem, rows=rows.with_offsets(RULED_OUT * ~own))
     modes, start = Modes(problem), Moves(problem, 1, rng).from_shares(own)
     modes.polish(*modes.climb(start, 5), start.new)
     return modes.by_count[len(shares)][0]
@@ -37,22 +32,18 @@ def held(problem: Problem, shares: np.ndarray, hold: float, rng: np.random.Gener
 def occupied(problem: Problem, count: int, rng: np.random.Generator) -> Mode:
     """Where every mode leaves a cluster without rows, the nearest fit that does not.
 
-    Rows are held to a partition ever more firmly. If even that fails, weights are raised.
+    Rows are held to a partition. If that is not enough, weights are raised, a row at a time.
     """
     labels = Moves(problem, 1, rng).partition(count)
-    for hold in _HOLDS:
-        fit = held(problem, np.eye(count)[:, labels], hold, rng).fit
-        mode = _as_it_is(problem, fit)
-        if not len(thin(mode)):
-            break
-    for _ in range(_MOST_ROUNDS):
+    mode = _as_it_is(problem, held(problem, np.eye(count)[:, labels], rng).fit)
+    for _ in range(FEWEST_ROWS * count**2):
         if not len(short := thin(mode)):
             break
         logs = np.log(mode.shares[:-1])
         behind = np.unique(logs.max(axis=0) - logs[short[0]])
         theta = mode.fit.theta.copy()
-        theta[LOGITS + short[0]] += min(behind[behind > 0][:2].mean() + 1e-9, _LONGEST_STEP)
-        if theta[LOGITS + short[0]] > _LARGEST_LOGIT:  # so few rows cannot fill every cluster
+        theta[LOGITS + short[0]] += behind[behind > 0][:2].mean() + 1e-9
+        if not theta[LOGITS + short[0]] < BOUND:  # so few rows cannot fill every cluster
             break
         mode = _as_it_is(problem, replace(mode.fit, theta=theta))
     return mode
@@ -61,8 +52,8 @@ def occupied(problem: Problem, count: int, rng: np.random.Generator) -> Mode:
 def thin(mode: Mode) -> np.ndarray:
     """The clusters that are the likeliest for too few rows to be sure of keeping any."""
     sizes = np.bincount(mode.labels, minlength=mode.count)
-    fewest = np.clip(len(mode.labels) // (_FEWEST * mode.count), 1, _FEWEST)
-    sure = np.bincount(mode.labels, mode.shares[:-1].max(axis=0) > _SURE, mode.count)
+    fewest = np.clip(len(mode.labels) // (FEWEST_ROWS * mode.count), 1, FEWEST_ROWS)
+    sure = np.bincount(mode.labels, mode.shares[:-1].max(axis=0) > SURE_SHARE, mode.count)
     return np.flatnonzero((sizes < fewest) & (sure == 0))
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from copulavb.families.copulas import COPULAS
 from copulavb.families.margins import MARGINS
 from copulavb.inference.form import Choices, Form, tree_log_prior
+from copulavb.inference.limits import CLEAR_LEAD
 from copulavb.inference.objective import LoneObjective
 from copulavb.inference.optimiser import Fit, ascend
 from copulavb.inference.rows import Rows
@@ -24,7 +25,7 @@ from copulavb.numerics.sweeps import REST
 
 COPULA = 2  # the part of a pair after its two margins
 _HEAD = LOGITS + 1
-_WORTH_KEEPING = 4.0  # nats behind the best
+_WORTH_KEEPING = CLEAR_LEAD / 2  # behind the best
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,20 +3,21 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
-from copulavb.inference.search.modes import HOPELESS, Mode
+from copulavb.inference.limits import CLEAR_LEAD, HANDFUL, SURE_SHARE
+from copulavb.inference.search.modes import Mode
 from copulavb.inference.search.moves import Moves, Start
 from copulavb.model.mixture import log_add
 from copulavb.numerics.sweeps import REST
 
 _ODDEST = 0.004  # of the rows
 _CLUMPS = 5
-_DISTINCT = 0.8  # a group's mean share of its own rows
 
 
 def distinct(shares: np.ndarray, weights: np.ndarray) -> bool:
     """Whether a cluster with these shares stands apart, and does not just mend another's tail."""
-    return bool(weights @ shares**2 >= _DISTINCT * (weights @ shares))
+    return bool(weights @ shares**2 >= SURE_SHARE * (weights @ shares))
 
 
 def birth(mode: Mode, rng: np.random.Generator) -> Start | None:
@@ -25,7 +26,7 @@ def birth(mode: Mode, rng: np.random.Generator) -> Start | None:
     They may be the background's, or a heavy tail may have stretched to take them.
     """
     strays, odd = int((mode.shares[-1] > 0.5).sum()), int(_ODDEST * len(mode.labels))
-    start = _at_clump(mode, strays, 1, rng) if strays > 2 * _CLUMPS else None
+    start = _at_clump(mode, strays, 1, rng) if strays > HANDFUL else None
     return start or _at_clump(mode, odd, _CLUMPS, rng)
 
 
@@ -41,10 +42,9 @@ def _at_clump(mode: Mode, count: int, most: int, rng: np.random.Generator) -> St
     odds = mixture.log_densities(rows.cells) + np.log(weights)[:, None] - expected
     gains = log_add(odds, np.zeros(1)) @ rows.weights - mixture.weights * rows.total
     # The clump's own rows are known surely, which those of a misfitted tail are not.
-    sure = (odds > np.log(10)) @ rows.weights > mixture.weights * rows.total / 2
-    if (gains * sure)[best := (gains * sure).argmax()] < HOPELESS * mixture.clusters[
-        best
-    ].columns * 2:
+    sure = (expit(odds) > SURE_SHARE) @ rows.weights > mixture.weights * rows.total / 2
+    best = (gains := gains * sure).argmax()
+    if gains[best] < 2 * CLEAR_LEAD * mixture.clusters[best].columns:
         return None
     kept = range(mode.count)
     return Moves(problem, 1, rng).joined(mode.fit, kept, [mixture.clusters[best]], weights[[best]])

@@ -9,6 +9,7 @@ import numpy as np
 
 from copulavb.families.margins import MARGINS
 from copulavb.inference.form import SHARED, Form, copulas_of, margins_of
+from copulavb.inference.limits import FEWEST_ROWS, SLIGHT_SHARE
 from copulavb.inference.objective import Problem
 from copulavb.inference.optimiser import Fit
 from copulavb.inference.rows import Rows
@@ -18,9 +19,6 @@ from copulavb.inference.search.structure import Trees
 from copulavb.model.cluster import Cluster, ClusterForm
 from copulavb.model.vine import INDEPENDENT, Edge
 from copulavb.numerics.layout import EDGE_WIDTH, MARGIN_WIDTH
-
-_NEAR = 1e-3  # the least share of a row that counts for a cluster
-_FEWEST_ROWS = 3
 
 # For a cluster, a pair of its columns and a part of that pair: the plausible options, best first.
 Options = dict[tuple[int, tuple[int, ...], int], list[Option]]
@@ -90,9 +88,9 @@ class _Own:
     """One cluster's rows, with the log-odds against it at each."""
 
     def __init__(self, rows: Rows, shares: np.ndarray, k: int) -> None:
-        near = (shares[k] > _NEAR).nonzero()[0]
-        if len(near) < _FEWEST_ROWS:
-            near = np.argsort(shares[k])[-_FEWEST_ROWS:]
+        near = (shares[k] > SLIGHT_SHARE).nonzero()[0]
+        if len(near) < FEWEST_ROWS:
+            near = np.argsort(shares[k])[-FEWEST_ROWS:]
         shares, weights = shares[:, near], rows.weights[near]
         own, others = shares[k] + 1e-30, shares[:k].sum(axis=0) + shares[k + 1 :].sum(axis=0)
         self.rows = Rows(rows.cells.take(near), np.array([weights, np.log(others / own + 1e-30)]))
@@ -206,7 +204,7 @@ class Selection:
             known = {part: earlier.get((k, pair, part), []) for part in parts}
             self._options.update({(k, pair, part): old for part, old in known.items()})
             tried = [part for part, old in known.items() if len(old) != 1]
-            if tried and len(rows := self._owns[k].pair_rows(pair)) >= _FEWEST_ROWS:
+            if tried and len(rows := self._owns[k].pair_rows(pair)) >= FEWEST_ROWS:
                 trial = Trial(current, rows, choices, self._columns, steps)
                 for part in tried:
                     drawn, barred = self._drawn[part == COPULA], self._barred(pair, part)

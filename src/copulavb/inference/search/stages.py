@@ -6,18 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from copulavb.inference.limits import CLEAR_LEAD, MANY_ROWS
 from copulavb.inference.objective import Problem
 from copulavb.inference.optimiser import Fit
 from copulavb.inference.search import occupying, rare
 from copulavb.inference.search.exploring import Search
-from copulavb.inference.search.modes import HOPELESS, Mode, Modes
-from copulavb.inference.search.moves import Moves, Start
+from copulavb.inference.search.modes import Mode, Modes
+from copulavb.inference.search.moves import Start
 from copulavb.inference.search.selection import Selection
+from copulavb.inference.search.starts import rows_needed
 
-_SEARCH_ROWS, _CHECK_ROWS = 2000, 12000  # samples for starts, and for families and K
-_WORTH_SAMPLING = 1.5  # times the rows of a sample
-ALL_SEARCHED = _WORTH_SAMPLING * _CHECK_ROWS
-_ROWS_A_COLUMN = 60
+_SEARCH_ROWS = 2000  # or twice what a start sees, if that is more
 
 
 class Found(NamedTuple):
@@ -44,19 +43,17 @@ def search(
 
     def on(count: int) -> Search:
         return begin(
-            replace(problem, rows=problem.rows.sample(count, rng))
-            if size > _WORTH_SAMPLING * count
-            else problem
+            replace(problem, rows=problem.rows.sample(count, rng)) if size > count else problem
         )
 
-    last = on(_CHECK_ROWS if known else max(_SEARCH_ROWS, _ROWS_A_COLUMN * columns))
+    last = on(MANY_ROWS if known else max(_SEARCH_ROWS, 2 * rows_needed(columns, 1)))
     suggested = 0 if known else last.suggested
     if known:
         last.from_modes(known)
     else:
         last.from_nothing()
         if last.problem is not problem:
-            first, last = last, on(_CHECK_ROWS)
+            first, last = last, on(MANY_ROWS)
             last.from_modes(first.contenders())
     winner, modes = last.winner(), list(last.modes)
     scale = problem.rows.total / last.problem.rows.total
@@ -86,32 +83,28 @@ def _on_all_rows(
     """
     modes = Modes(problem)
 
-    def refitted(start: Start, near: np.ndarray | None = None) -> Mode:
+    def refitted(start: Start | Fit, near: np.ndarray | None = None) -> Mode:
         near = problem.shares(start.form, start.theta) if near is None else near
         fit, shares = modes.climb(start, 100, 0.5, near=near)
         return Mode.at(problem, fit, {}, shares)
 
-    def settled(fit: Fit, shares: np.ndarray, new: Sequence[int]) -> Mode:
-        form, theta, _ = Selection(problem, fit, shares, new).whole({}, replant=True)
-        return refitted(Start(form, theta, ()), shares)
-
     chosen, densest = sample.winner(), max(sample.modes, key=lambda mode: mode.log_posterior)
-    found = [refitted(Start(chosen.fit.form, chosen.fit.theta, ()))]
+    found = [refitted(chosen.fit)]
     if (dependent := modes.all_dependent(found[0].fit)).form != chosen.fit.form:
         found.append(refitted(dependent, found[0].shares))
     winner = first = max(found, key=lambda mode: mode.merit)
     # At the limit a new cluster must replace one, which the sample has to have left in doubt.
     spare = sample.modes.best(sample.most - 1)
-    while (winner.count < sample.most or spare) and (start := rare.birth(winner, rng)):
+    base = refitted(spare.fit) if spare and winner.count == sample.most else winner
+    while base.count < sample.most and (start := rare.birth(base, rng)):
         fit, shares = modes.climb(start, 5, 0.5, near=problem.shares(start.form, start.theta))
         if not rare.distinct(shares[-2], problem.rows.weights):
             break
-        born = settled(fit, shares, start.new)
-        if born.count > sample.most and born.merit > winner.merit + HOPELESS:
-            born = settled(*modes.heat(Moves(problem, 1, rng).merges(born.fit, born.shares))[0])
-        if born.merit < winner.merit + HOPELESS or not born.occupied:
+        form, theta, _ = Selection(problem, fit, shares, start.new).whole({}, replant=True)
+        base = refitted(Start(form, theta, ()), shares)
+        if base.merit < winner.merit + CLEAR_LEAD or not base.occupied:
             break
-        winner, found = born, [born]
+        winner, found = base, [base]
     if densest.count > winner.count:
-        found.append(refitted(Start(densest.fit.form, densest.fit.theta, ())))
+        found.append(refitted(densest.fit))
     return winner, found, winner.fit.evidence - first.fit.evidence

@@ -13,7 +13,7 @@ from copulavb.inference.search.gaussians import TIED, Gaussians, Improved, alike
 DF = 10.0  # of the clusters, so that stray rows neither pull them nor take one
 FARTHEST = 1e6  # spreads from the centre that a start sees
 _POOL = 100  # rows from which centres are picked
-_VIEWS, _SPACING = (1, 2, 4), 5  # directions to look in; rows over which clumping is measured
+_VIEWS = 1, 2, 4  # directions to look in
 SAME_BASIN = 0.92  # agreement of two labellings that lead to one mode
 FEW = 4  # clusters: with more, a few starts seldom hit each one
 
@@ -73,7 +73,7 @@ class Sample:
         axes = np.linalg.eigh(y @ y.T)[1][:, -_VIEWS[-1] :]
         views = np.vstack([y, axes.T @ y])
         ordered = np.sort(views / (views.std(axis=1, keepdims=True) + 1e-9))
-        lag = min(_SPACING, y.shape[1] - 1)
+        lag = max(math.isqrt(y.shape[1]) // 2, 1)
         entropies = np.log(ordered[:, lag:] - ordered[:, :-lag] + 1e-4).mean(axis=1)  # Vasicek's
         views = views[entropies.argsort(kind="stable")]
         races = [

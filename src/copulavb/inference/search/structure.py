@@ -20,7 +20,6 @@ Pair = tuple[int, int]
 _VARIANCE = (2 / math.pi) ** 2  # of a weak dependence that is estimated from one row
 _FIRST_SCALE = 0.45  # of the prior on a dependence in the first tree
 _MOST_FAINT = 150  # edges, after which no further tree is filled
-_PATIENCE = 2  # trees in a row with no dependent edge, after which the vine ends
 
 
 def dependence_of(rho: np.ndarray) -> np.ndarray:
@@ -129,14 +128,9 @@ def upper_trees(
     columns = len(first) + 1
     ends: list[Pair] = [(edge.first, edge.second) for edge in first]  # nodes of the tree below
     slots = [(columns + 2 * e, columns + 2 * e + 1) for e in range(len(first))]
-    edges, dependences, log_prior, gain, empty = (
-        list[Edge](),
-        [np.empty((len(sizes), 0))],
-        0.0,
-        0.0,
-        0,
-    )
-    while len(ends) > 1 and (empty < _PATIENCE or (filled and len(edges) < _MOST_FAINT)):
+    edges, dependences = list[Edge](), [np.empty((len(sizes), 0))]
+    log_prior, gain, empty = 0.0, 0.0, False
+    while len(ends) > 1 and (not empty or (filled and len(edges) < _MOST_FAINT)):
         # Two edges that meet may be joined, through the outputs of their other ends.
         meeting = defaultdict(list)
         for node, pair in enumerate(ends):
@@ -151,7 +145,7 @@ def upper_trees(
         totals = np.r_[0, gains[tree].cumsum()] + priors
         count = len(tree) if dense else int(totals.argmax())
         log_prior, gain = log_prior + priors[count], gain + totals[count]
-        empty = 0 if count else empty + 1
+        empty = not count  # a tree with no dependent edge ends the vine
         if filled and len(edges) < _MOST_FAINT:
             faint.update(len(first) + len(edges) + place for place in range(count, len(tree)))
             kept = sizes / (sizes + _VARIANCE / FAINT_SCALE**2)

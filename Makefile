@@ -9,14 +9,13 @@ STUDIES := workflow/studies
 TABLES := $(BIN)/python -m copulavb.benchmark.tables
 PAGES := $(TABLES).documents README.md docs/results.md docs/accuracy.md docs/speed.md
 REBUILT := results/rebuilt
-LOWEST := $(VENV)-lowest
 
 # Snakemake will not start without a cache folder, and looks for it in the home.
 ifeq ($(shell test -w "$$HOME" && echo yes),)
 export XDG_CACHE_HOME ?= $(abspath .snakemake/cache)
 endif
 
-.PHONY: all quick sweeps guard accuracy speed pages results check lowest test slurm-test pins
+.PHONY: all quick sweeps guard accuracy speed pages results check test slurm-test pins
 
 all: $(INSTALLED)
 	$(SNAKEMAKE)
@@ -46,14 +45,6 @@ check: $(INSTALLED)
 	$(SNAKEMAKE) --configfile $(STUDIES)/sweeps.yaml --config results=$(REBUILT)/sweeps
 	$(TABLES).drift results/sweeps/tables $(REBUILT)/sweeps/tables
 
-# The tests, with every dependency at the lowest version that pyproject.toml allows.
-lowest:
-	$(PYTHON) -m venv --clear $(LOWEST)
-	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml > $(LOWEST)/pins.txt
-	$(LOWEST)/bin/pip install --quiet --disable-pip-version-check -c $(LOWEST)/pins.txt -e ".[dev]"
-	PATH="$(abspath $(LOWEST))/bin:$$PATH" NUMBA_CACHE_DIR="$(abspath $(LOWEST))/numba" \
-		pytest --disable-warnings
-
 slurm-test: $(INSTALLED)
 	.ci/slurm
 
@@ -65,11 +56,11 @@ test: $(INSTALLED)
 
 # Needs uv. Pins that still fit pyproject.toml stay as they are.
 pins:
-	uv pip compile pyproject.toml --extra dev --extra slurm --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra dev --extra slurm --universal --python-version 3.15 \
 		--no-header --no-annotate --quiet --output-file requirements.txt
 
 $(INSTALLED): requirements.txt pyproject.toml
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or newer: make PYTHON=python3.12")'
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Needs Python 3.15 or newer: make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt -e .
 	touch $@

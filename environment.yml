@@ -3,7 +3,7 @@
 name: copulavb
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11
+  - python=3.15
   - make
   - pip
   - pip:

@@ -347,7 +347,7 @@ def test_a_run_that_fails_late_leaves_the_old_outputs(here, monkeypatch):
     def fail(*_, **__):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("copulavb.report.write_report", fail)
+    monkeypatch.setattr("copulavb.diagnostics.cli.outputs.write_report", fail)
     before = contents(here)
     assert run("fit", "data.csv", "--clusters", 1, "--out", "out") == 1
     assert contents(here) == before

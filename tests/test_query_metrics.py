@@ -31,7 +31,7 @@ def test_counting_many_rows_answers_the_events_of_a_scenario_with_zeros():
     assert np.mean(X == 0) > 0.3
 
     def counted(point, tails):
-        (a, b), (c, d) = map(tail_range, point, tails)
+        (a, b), (c, d) = map(tail_range, point, tails, strict=True)
         given = X[:, 0] < b if a is None else X[:, 0] > a
         return np.mean(X[given, 1] < d if c is None else X[given, 1] > c)
 

@@ -29,6 +29,7 @@ from copulavb.model.fitted import Fitted
 from copulavb.model.names import in_model_order, names_of
 from copulavb.model.queries import Queries
 from copulavb.model.queries.questions import check_count
+lazy from copulavb.files import models
 
 _AT_CAP = 0.998  # of a family's largest tau
 _PRIOR_PULL = 0.06  # over the rows: how far the prior keeps a perfect dependence from the cap
@@ -274,16 +275,12 @@ class Estimator(Model, DensityMixin, BaseEstimator):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model as versioned JSON."""
-        from copulavb.files import models
-
         self._fitted()
         models.save(self, path)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """Read a model of this class that `save` wrote."""
-        from copulavb.files import models
-
         if not isinstance(model := models.load(path), cls):
             raise ValueError(f"{path} holds a {type(model).__name__}. Open it with copulavb.load.")
         return model

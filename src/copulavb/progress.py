@@ -7,12 +7,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
 
 from numba.core import event
 from tqdm import tqdm
 
-_Part = TypeVar("_Part")
 _DELAY = 1.0  # seconds of a loop before its bar appears
 _FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}"
 
@@ -37,7 +35,7 @@ def show_progress(label: str = "Working") -> Iterator[None]:
         _display.reset(token)
 
 
-def tracked(parts: Sequence[_Part]) -> Iterator[_Part]:
+def tracked[Part](parts: Sequence[Part]) -> Iterator[Part]:
     """The parts of a long loop. A loop within another fills that one's current part of the bar."""
     display = _display.get()
     if display is None or len(parts) < 2:

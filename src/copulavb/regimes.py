@@ -18,7 +18,7 @@ from copulavb.model.queries.questions import check_count, check_lengths
 class Forecast(Model):
     """The distribution of one later row. It answers every query that a model does."""
 
-    def __init__(self, model: "CopulaHMM", fitted: Fitted) -> None:
+    def __init__(self, model: CopulaHMM, fitted: Fitted) -> None:
         self.fitted_, self.random_state = fitted, model.random_state
         self.n_features_in_, self.weights_ = model.n_features_in_, fitted.best.mixtures[0].weights
         if hasattr(model, "feature_names_in_"):

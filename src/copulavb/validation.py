@@ -145,7 +145,7 @@ def check_bounds(bounds: Any, X: Any, rows: np.ndarray) -> list[Bounds]:
                 side * np.inf if end is None else float(end)
                 for side, end in zip((-1, 1), ends, strict=True)
             )
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             low = high = np.nan
         if not low < high:
             raise ValueError(

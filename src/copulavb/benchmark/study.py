@@ -60,7 +60,7 @@ class Study:
         fitted = {m for d in datasets for m in self.datasets[d].get("methods", self.methods)}
         return [name for name in self.methods if name in fitted]
 
-    def only(self, datasets: Collection[str]) -> "Study":
+    def only(self, datasets: Collection[str]) -> Study:
         """The part that these data sets' own jobs depend on."""
         methods = {name: self.methods[name] for name in self.methods_on(*datasets)}
         return Study({name: self.datasets[name] for name in datasets}, methods, self.metrics)

@@ -44,7 +44,7 @@ def joint_extreme(
     """
     pair = pair_positions(model, columns)
     found = _modelled(model, pair, asked([thresholds], checked_corner(tails))).to_dict("records")[0]
-    first, second = map(tail_event, pair, thresholds, tails)
+    first, second = map(tail_event, pair, thresholds, tails, strict=True)
     low, high = model.probability_interval(first | second, level=LEVEL)
     found |= {"joint_low": low, "joint_high": high}
     if X is None:
@@ -90,7 +90,7 @@ def answered(
 
 def _modelled(model: Model, pair: Sequence[int], questions: pd.DataFrame) -> pd.DataFrame:
     cuts, tails = questions[_CUTS].to_numpy().T, questions[_TAILS].to_numpy().T
-    first, second = map(tail_event, pair, cuts, tails)
+    first, second = map(tail_event, pair, cuts, tails, strict=True)
     low, high = model.probability_interval(second, given=first, level=LEVEL)
     chance = model.probability(second, given=first)
     joint = chance * model.probability(first)
@@ -100,7 +100,7 @@ def _modelled(model: Model, pair: Sequence[int], questions: pd.DataFrame) -> pd.
 def _observed(
     both: np.ndarray, block: np.ndarray, thresholds: Sequence[float], tails: Sequence[str]
 ) -> dict[str, Any]:
-    first, second = map(beyond, both.T, thresholds, tails)
+    first, second = map(beyond, both.T, thresholds, tails, strict=True)
     share, low, high = observed_share(second, first, block)
     return {
         "unrelated": float(second.mean()),

@@ -121,7 +121,7 @@ def backtest(
 
     paired = known[:-1] & known[1:] & ~sequence_starts(check_lengths(lengths, len(rows)))[1:]
     moves = np.bincount((2 * breached[:-1] + breached[1:])[paired], minlength=4).reshape(2, 2)
-    unrelated = np.outer(moves.sum(axis=1), moves.sum(axis=0)) / max(moves.sum(), 1)
+    unrelated = np.outer(moves.sum(axis=1), moves.sum(axis=0)) / max(int(moves.sum()), 1)
     return Backtest(
         level,
         total,

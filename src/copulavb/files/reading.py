@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pandas as pd
 
 from copulavb.files import numbers
 from copulavb.files.body import find_body, find_remarks
@@ -18,9 +19,6 @@ from copulavb.files.header import find_column
 from copulavb.files.measured import choose_columns, why_unmeasured
 from copulavb.files.sources import WORKBOOKS, read_grid
 from copulavb.files.totals import find_totals
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _SAMPLE = 1_000  # cells that the decimal mark is judged on, in each column
 
@@ -44,10 +42,8 @@ class Table:
         """Which rows have every number."""
         return ~np.isnan(self.values).any(axis=1)
 
-    def frame(self, rows: np.ndarray | None = None) -> "pd.DataFrame":
+    def frame(self, rows: np.ndarray | None = None) -> pd.DataFrame:
         """The chosen columns, in the complete rows or in those given."""
-        import pandas as pd
-
         values = self.values[self.complete if rows is None else rows]
         return pd.DataFrame(values, columns=list(self.columns))
 
@@ -136,7 +132,7 @@ def starts_wider(
             return False
         cells = find_body(grid, ignore, absent, decimal)[0]
         cells = cells.drop_columns([find_column(cells.column_names, name) for name in ignore])
-    except (ValueError, OSError, LookupError, StopIteration):  # the whole file will tell
+    except ValueError, OSError, LookupError, StopIteration:  # the whole file will tell
         return False
     texts = zip(cells.column_names, map(pc.utf8_trim_whitespace, cells.columns), strict=True)
     chosen = (name for name, t in texts if not why_unmeasured(name, t.filter(~_among(t, absent))))
@@ -150,7 +146,7 @@ def read_columns(
     *,
     label: str | None = None,
     keep_gaps: bool = False,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """A file's measured columns, then its `label` column as text.
 
     Rows with a missing cell are left out unless `keep_gaps`. What was assumed or left out comes

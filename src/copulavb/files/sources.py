@@ -73,7 +73,7 @@ def _decoded(stream: pa.NativeFile, encoding: str) -> str:
         _check_size(len(data), rows := rows + max(block.count(b"\n"), block.count(b"\r")))
     try:
         return data.decode(encoding).removeprefix("\ufeff")
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         raise ValueError(
             f"the file is not {encoding} text; name its encoding, as in --encoding cp1252 "
             "(Western), --encoding gb18030 (Chinese) or --encoding utf-16"

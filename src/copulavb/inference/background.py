@@ -24,7 +24,9 @@ def broad(columns: Sequence[Column], cells: Cells) -> Cluster:
     middles /= np.linalg.norm(middles, axis=1, keepdims=True) + 1e-9
     taus = 2 / np.pi * np.arcsin((middles @ middles.T).round(4).clip(-1, 1))
     pairs = spanning_tree(np.abs(taus))
-    names, margins = zip(*map(_margin, columns, cells.values.transpose(1, 0, 2)), strict=True)
+    names, margins = zip(
+        *map(_margin, columns, cells.values.transpose(1, 0, 2), strict=True), strict=True
+    )
     form = ClusterForm(names, tuple(Edge(a, b, "student") for a, b in pairs))
     edges = [(np.clip(taus[pair], -_TAU, _TAU), _SHAPE) for pair in pairs]
     return Cluster(form, np.r_[np.ravel(margins), np.ravel(edges)])

@@ -44,7 +44,7 @@ class Form(NamedTuple):
 
     def join(
         self, theta: np.ndarray, clusters: Sequence[Cluster], shared: bool
-    ) -> tuple["Form", np.ndarray]:
+    ) -> tuple[Form, np.ndarray]:
         """The form and parameters with these clusters in place of its own."""
         parts = [
             theta[: LOGITS + self.cluster_count],

@@ -53,11 +53,11 @@ class Problem:
     def shares(self, form: Form, theta: np.ndarray) -> np.ndarray:
         return self.objective(form, theta).shares(theta)
 
-    def focused(self, shares: np.ndarray) -> "Problem":
+    def focused(self, shares: np.ndarray) -> Problem:
         """A quicker problem that is the same near the fit that has these shares."""
         return self if self.memory else replace(self, rows=self.rows.focused(shares))
 
-    def objective(self, form: Form, theta: np.ndarray, more: int = 1) -> "MixtureObjective":
+    def objective(self, form: Form, theta: np.ndarray, more: int = 1) -> MixtureObjective:
         """With importance points that suit `theta`, and `more` times as many as usual."""
         return (ChainObjective if form.memory else MixtureObjective)(self, form, theta, more)
 

@@ -111,7 +111,7 @@ def _bounds(tally: Tally, grid: Grid, scale: Scale, stated: Bounds) -> tuple[flo
 
 def complete_rows(columns: Sequence[Column], X: np.ndarray) -> np.ndarray:
     """Enough of the rows that have no gap, to see how the columns go together."""
-    X = np.column_stack(list(map(Column.tame, columns, X[thinning(len(X))].T)))
+    X = np.column_stack(list(map(Column.tame, columns, X[thinning(len(X))].T, strict=True)))
     return X[~np.isnan(X).any(axis=1)]
 
 

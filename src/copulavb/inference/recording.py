@@ -23,7 +23,7 @@ class Tally(NamedTuple):
     values: np.ndarray
     counts: np.ndarray
 
-    def within(self, low: float, high: float) -> "Tally":
+    def within(self, low: float, high: float) -> Tally:
         kept = slice(self.values.searchsorted(low), self.values.searchsorted(high, "right"))
         return Tally(self.values[kept], self.counts[kept])
 

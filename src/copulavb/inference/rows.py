@@ -45,16 +45,16 @@ class Rows:
             2 * _POINTS if np.isinf(self.cells.values).any(axis=(0, 1)).mean() > _FEW else _POINTS
         )
 
-    def take(self, chosen: np.ndarray | slice) -> "Rows":
+    def take(self, chosen: np.ndarray | slice) -> Rows:
         return Rows(self.cells.take(chosen), np.ascontiguousarray(self.extras[:, chosen]))
 
-    def weighted(self, weights: np.ndarray) -> "Rows":
+    def weighted(self, weights: np.ndarray) -> Rows:
         return replace(self, extras=np.vstack([weights, self.extras[WEIGHT + 1 :]]))
 
-    def with_offsets(self, offsets: np.ndarray) -> "Rows":
+    def with_offsets(self, offsets: np.ndarray) -> Rows:
         return replace(self, extras=np.vstack([self.extras[:OFFSETS], offsets]))
 
-    def focused(self, shares: np.ndarray) -> "Rows":
+    def focused(self, shares: np.ndarray) -> Rows:
         """With each cluster ruled out at the rows where it has no share to speak of.
 
         Like rows come together, so that a sweep can skip the cluster on whole blocks. Near the fit
@@ -66,7 +66,7 @@ class Rows:
         order = np.lexsort(np.packbits(near, axis=0))
         return self.take(order).with_offsets(RULED_OUT * ~near[:, order])
 
-    def sample(self, count: int, rng: np.random.Generator) -> "Rows":
+    def sample(self, count: int, rng: np.random.Generator) -> Rows:
         """About `count` rows: runs of a series, and otherwise a draw in proportion to weight."""
         if self.starts is None:
             chosen, times = np.unique(draw(self.weights, count, rng), return_counts=True)
@@ -82,14 +82,14 @@ class Rows:
         count = 2 * -(-len(self) // (2 * _CHUNK_ROWS)) if len(self) > _CHUNK_ROWS / 2 else 1
         return [slice(a, b) for a, b in pairwise(np.arange(count + 1) * len(self) // count)]
 
-    def chunk(self, number: int) -> "Rows":
+    def chunk(self, number: int) -> Rows:
         """One of the parts. Of many rows it is copied at each use, which saves memory."""
         if self.cells.values.size > _KEPT_CELLS:
             return self.take(self.parts[number])
         return self._chunks[number]
 
     @cached_property
-    def _chunks(self) -> list["Rows"]:
+    def _chunks(self) -> list[Rows]:
         return [self.take(part) for part in self.parts] if len(self.parts) > 1 else [self]
 
 

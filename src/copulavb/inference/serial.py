@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
+lazy from sklearn.tree import DecisionTreeRegressor  # slow to import, and seldom needed
 
 from copulavb.inference.limits import MANY_ROWS
 
@@ -29,8 +30,6 @@ def is_series(X: Any) -> bool:
     rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
     if (np.maximum(rises, falls) > _SORTED * (rises + falls)).any():
         return False
-    from sklearn.tree import DecisionTreeRegressor  # slow to import, and seldom needed
-
     times = np.arange(len(rows))[:, None]
     shifts = DecisionTreeRegressor(
         max_leaf_nodes=isqrt(len(rows)),

@@ -159,7 +159,7 @@ class Cells:
     @classmethod
     def read(cls, columns: Sequence[Column], X: np.ndarray) -> tuple[Self, np.ndarray]:
         """Recorded rows, and what each adds to its log-density to be in the data's units."""
-        low, high, log_factors = zip(*map(Column.cells, columns, X.T), strict=True)
+        low, high, log_factors = zip(*map(Column.cells, columns, X.T, strict=True), strict=True)
         return cls.between(low, high), sum(log_factors[1:], log_factors[0])
 
     def __len__(self) -> int:
@@ -174,16 +174,16 @@ class Cells:
         """For each column and row, whether the cell is the whole line."""
         return np.isinf(self.values[0]) & np.isinf(self.values[-1])
 
-    def take(self, rows: np.ndarray | slice) -> "Cells":
+    def take(self, rows: np.ndarray | slice) -> Cells:
         return Cells(np.ascontiguousarray(self.values[:, :, rows]), self.ends)
 
     def places(self) -> tuple[np.ndarray, np.ndarray]:
         return distinct_rows(self.values.reshape(-1, len(self)).T)
 
-    def distinct(self) -> tuple["Cells", np.ndarray]:
+    def distinct(self) -> tuple[Cells, np.ndarray]:
         """The distinct rows, and each row's place among them."""
         firsts, places = self.places()
         return self.take(firsts), places
 
-    def select(self, columns: Sequence[int]) -> "Cells":
+    def select(self, columns: Sequence[int]) -> Cells:
         return Cells.between(self.values[0, list(columns)], self.values[-1, list(columns)])

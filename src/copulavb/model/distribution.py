@@ -89,7 +89,7 @@ class Distribution:
 
     def record(self, y: np.ndarray) -> np.ndarray:
         """Rows as they are recorded, from working values with a row for each column."""
-        return np.column_stack(list(map(Column.record, self.columns, y)))
+        return np.column_stack(list(map(Column.record, self.columns, y, strict=True)))
 
     def sample(
         self, count: int, rng: np.random.Generator

@@ -33,7 +33,9 @@ class Labeller:
     def _cells(self, X: np.ndarray) -> Cells:
         """With wild cells made missing, so that the others decide."""
         columns = self.voters.columns
-        tame = np.array(list(map(Column.tame, columns, (X[:, j] for j in self.used)))).T
+        tame = np.array(
+            list(map(Column.tame, columns, (X[:, j] for j in self.used), strict=True))
+        ).T
         cells = Cells.read(columns, tame)[0]
         if len(columns) < 3:  # of two cells, either may be the wrong one
             return cells

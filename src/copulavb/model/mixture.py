@@ -42,7 +42,7 @@ class Mixture:
             return np.tile(self.weights, (len(self.weights), 1))
         return self.transitions
 
-    def reordered(self, order: np.ndarray) -> "Mixture":
+    def reordered(self, order: np.ndarray) -> Mixture:
         moves = None if self.transitions is None else self.transitions[np.ix_(order, order)]
         clusters = tuple(self.clusters[k] for k in order)
         return replace(self, clusters=clusters, weights=self.weights[order], transitions=moves)

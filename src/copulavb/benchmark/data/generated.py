@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+lazy from sklearn.datasets import make_moons  # slow to import, and needed only here
 
 from copulavb.benchmark.data.counting import population_scenario, separated_scenario
 from copulavb.benchmark.data.datasets import Dataset, Sample
@@ -29,8 +30,6 @@ class Moons:
             raise ValueError(f"the moons have 2 columns, not {columns}")
 
     def sample(self, n: int, seed: Any) -> tuple[np.ndarray, np.ndarray]:
-        from sklearn.datasets import make_moons  # slow to import, and needed only here
-
         state = np.random.RandomState(seed)
         return make_moons(n, noise=0.1, random_state=state)
 

@@ -181,7 +181,7 @@ class Scenario:
         Exact where one edge is the whole vine, and simulated elsewhere.
         """
         if any(len(cluster.edges) != 1 for cluster in self.clusters):
-            given, event = map(tail_range, thresholds, tails)
+            given, event = map(tail_range, thresholds, tails, strict=True)
             return self.probability({1: event}, {0: given})
         point = np.array([thresholds], dtype=float)
         uniforms = [cluster.uniforms(point) for cluster in self.clusters]

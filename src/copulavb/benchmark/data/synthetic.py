@@ -49,7 +49,9 @@ def declared_scenario(
     for cluster, row, shift in zip(clusters, laws, shifts, strict=True):
         edges = cluster.get("edges") or _path(cluster, len(row))
         vine = tuple(_declared_edge(edge, tau) for edge in edges)
-        built.append(Cluster(cluster["weight"] / total, vine, tuple(map(Margin, row, shift))))
+        built.append(
+            Cluster(cluster["weight"] / total, vine, tuple(map(Margin, row, shift, strict=True)))
+        )
     return Scenario(tuple(built))
 
 

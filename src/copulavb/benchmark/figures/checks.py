@@ -49,7 +49,7 @@ def tails(example: Example) -> Figure:
             rows = sample.rows[np.union1d(sample.train, sample.test), :2]
             rows = rows[~np.isnan(rows).any(axis=1)]
             shares = [_LEVELS if side == "lower" else 1 - _LEVELS for side in sides]
-            points = np.column_stack(list(map(np.quantile, rows.T, shares)))
+            points = np.column_stack(list(map(np.quantile, rows.T, shares, strict=True)))
             points = _answerable(rows, points, sides)
             seen = [_frequency(rows, point, sides) for point in points]
             ax.plot(points[:, 0], seen, "o", color=INK, label="observed", zorder=3)

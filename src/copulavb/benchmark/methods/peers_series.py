@@ -33,7 +33,7 @@ class GaussianRegimes:
     def score_samples(self, X: np.ndarray) -> np.ndarray:
         """Each row's log-density, given the earlier rows."""
         hmm, Z = self.hmm, (X - self.centre) / self.scale
-        laws = map(stats.multivariate_normal, hmm.means_, hmm.covars_)
+        laws = map(stats.multivariate_normal, hmm.means_, hmm.covars_, strict=True)
         log_densities = np.column_stack([law.logpdf(Z) for law in laws])
         scores = filter_chain(log_densities, hmm.startprob_, hmm.transmat_)[1]
         return scores - np.log(self.scale).sum()

@@ -9,6 +9,7 @@ from copulavb.benchmark.data.datasets import Sample
 from copulavb.benchmark.data.scenario import tail_range
 from copulavb.benchmark.metrics.tails import CORNERS, Questions, corner_errors, coverage
 from copulavb.benchmark.metrics.trial import Trial, Value
+lazy from copulavb import risk  # loads the estimator, which the other metrics can do without
 
 EVENT_LEVEL = 0.05
 RISK_LEVEL = 0.99
@@ -52,8 +53,6 @@ def _value_at_risk(model: Any, X: np.ndarray) -> Any:
         return model.value_at_risk(X, RISK_LEVEL)
     if not hasattr(model, "probability"):
         return None
-    from copulavb import risk  # loads the estimator, which the other metrics can do without
-
     weights = np.full(X.shape[1], 1 / X.shape[1])
     history = X if hasattr(model, "filter") else None
     return risk.value_at_risk(model, weights, RISK_LEVEL, X=history)
@@ -65,8 +64,8 @@ def _true_events(sample: Sample) -> Questions:
     rows = (sample.rows if sample.complete is None else sample.complete)[sample.test]
     questions: Questions = []
     for tails in CORNERS:
-        point = tuple(map(_threshold, rows.T, tails))
-        given, event = map(tail_range, point, tails)
+        point = tuple(map(_threshold, rows.T[:2], tails, strict=True))
+        given, event = map(tail_range, point, tails, strict=True)
         questions.append((point, tails, sample.scenario.probability({1: event}, {0: given})))
     return questions
 

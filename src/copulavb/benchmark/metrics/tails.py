@@ -62,7 +62,7 @@ def tail_frequency(trial: Trial) -> Value:
 def ask_tail(model: Any, sample: Sample, point: Any, tails: Any, interval: bool = False) -> Any:
     """A model's probability, or its interval. On wide data, CopulaVB takes the general event."""
     if sample.rows.shape[1] > 2 and hasattr(model, "probability"):
-        given, event = map(tail_range, point, tails)
+        given, event = map(tail_range, point, tails, strict=True)
         ask = model.probability_interval if interval else model.probability
         return ask({1: event}, given={0: given})
     return (model.tail_interval if interval else model.tail_probability)(tuple(point), tails=tails)
@@ -72,7 +72,7 @@ def tail_curve(model: Any, sample: Sample, points: np.ndarray, tails: Any) -> An
     """The probability at each of many points, in one call where the model takes that."""
     if not hasattr(model, "probability"):
         return [ask_tail(model, sample, point, tails) for point in points]
-    given, event = map(tail_range, points.T, tails)
+    given, event = map(tail_range, points.T, tails, strict=True)
     return model.probability({1: event}, given={0: given})
 
 

@@ -26,7 +26,7 @@ class Trial:
     sample: Sample
     settings: Mapping[str, Any]
     weights: np.ndarray  # (1 + replicates, units)
-    peers: list["Trial"] = field(default_factory=list)  # this method and K, at every seed
+    peers: list[Trial] = field(default_factory=list)  # this method and K, at every seed
 
     @property
     def series(self) -> bool:

@@ -5,10 +5,9 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-if TYPE_CHECKING:
-    from copulavb.benchmark.metrics.results import Series
+lazy from copulavb.benchmark.metrics.results import Series
 
 BEST, BETTER, WORSE = "best", "better", "worse"
 MET, MISSED = "met", "missed"
@@ -26,9 +25,7 @@ class Cell:
     ends: list[float] | None = None  # of an interval that is not symmetric
 
     @classmethod
-    def of(
-        cls, series: "Series | None", digits: int, verdict: str = "", reported: str = ""
-    ) -> Self:
+    def of(cls, series: Series | None, digits: int, verdict: str = "", reported: str = "") -> Self:
         if series is None or series.problem:
             return cls(series.problem if series else "", reported=reported)
         margin = round(series.margin, digits + 3) if math.isfinite(series.margin) else None

@@ -28,7 +28,7 @@ class Case(NamedTuple):
     def __str__(self) -> str:
         return f"{self.rows:,} x {self.width}" + ", regimes" * (self.generator == "regimes")
 
-    def seeds(self, count: int) -> list["Case"]:
+    def seeds(self, count: int) -> list[Case]:
         return [self._replace(seed=seed) for seed in range(count)]
 
 

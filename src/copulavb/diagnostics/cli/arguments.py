@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,11 +14,6 @@ DATE_ORDERS = ("day-first", "month-first", "year-first")
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        # Before Python 3.13, argparse takes -1e-3 for an option.
-        self._negative_number_matcher = re.compile(r"-\.?\d")
-
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"copulavb: error: {message} (see `{self.prog} --help`)\n")
 

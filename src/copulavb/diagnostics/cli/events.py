@@ -29,7 +29,7 @@ class Event:
         below: Mapping[str, float],
         at: Mapping[str, float] = {},
         how: str = "all",
-    ) -> "Event":
+    ) -> Event:
         lows, highs, values = (
             {model_column(model, name): value for name, value in side.items()}
             for side in (above, below, at)

@@ -9,6 +9,8 @@ from copulavb.diagnostics.cli import inputs, outputs, progress
 from copulavb.diagnostics.recurrence import run_lengths
 from copulavb.files.header import find_column
 from copulavb.files.writing import check_outputs, whole
+lazy from copulavb.diagnostics import cluster_traits
+lazy from copulavb.inference.serial import is_series
 
 _OUTPUTS = ("labels.csv", "model.json", "report.html")
 
@@ -79,9 +81,6 @@ def _recurrence(rows: inputs.Rows) -> dict[str, Any]:
 
 
 def _summary(model: Any, rows: inputs.Rows, labels: Any) -> list[str]:
-    from copulavb.diagnostics import cluster_traits
-    from copulavb.inference.serial import is_series
-
     found = wording.counted(model.n_components_, "regime" if rows.timeline else "cluster")
     lines = [f"Found {found} in {wording.counted(len(rows.frame), 'row')}."]
     width = len(rows.table.columns)

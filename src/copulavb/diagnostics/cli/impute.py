@@ -27,6 +27,6 @@ def run(arguments: Namespace) -> None:
         cells = cells.set_column(cells.column_names.index(name), name, text)
     with whole(arguments.out) as (draft,):
         write_csv(cells, draft)
-    count, gappy = filled.sum(), filled.any(axis=1).sum()
+    count, gappy = int(filled.sum()), int(filled.any(axis=1).sum())
     done = f"Filled {wording.counted(count, 'cell')} in {wording.counted(gappy, 'row')}."
     print(*rows.notes, done, f"Wrote {arguments.out}.", sep="\n")

@@ -15,6 +15,7 @@ from copulavb.diagnostics.cli.arguments import DECIMAL_MARKS
 from copulavb.files.header import find_column
 from copulavb.files.reading import Table, read_table, starts_wider
 from copulavb.files.times import Timeline, read_timeline
+lazy from copulavb.diagnostics.rows import column_names  # `fit` checks its file before this loads
 
 _LARGE = 1_000_000  # bytes from which a file takes a while to read
 
@@ -134,8 +135,6 @@ def read_for(model: Any, arguments: Namespace) -> Rows:
 
 def model_column(model: Any, name: str) -> str | int:
     """The column that a user means, as the model takes it. "column 1" is an unnamed first."""
-    from copulavb.diagnostics.rows import column_names  # `fit` checks its file before this loads
-
     names = column_names(model)
     found = find_column(names, name)
     return found if hasattr(model, "feature_names_in_") else names.index(found)

@@ -12,6 +12,9 @@ from copulavb.diagnostics import wording
 from copulavb.diagnostics.cli.inputs import Rows
 from copulavb.diagnostics.cli.progress import announce, step
 from copulavb.files.spreadsheet import write_csv
+lazy from copulavb.diagnostics import episodes, label_rows
+lazy from copulavb.diagnostics.rows import is_chain
+lazy from copulavb.report import write_report
 
 _EPISODES = 5
 
@@ -41,9 +44,6 @@ def label(
     model: Any, rows: Rows, target: Any, path: Path, arguments: Namespace
 ) -> tuple[pd.DataFrame, list[str]]:
     """Write every row with its labels. Returns those, and lines that sum them up."""
-    from copulavb.diagnostics import episodes, label_rows
-    from copulavb.diagnostics.rows import is_chain
-
     settings = arguments.review_below, arguments.anomaly_rate, target, rows.lengths
     with step("Labelling the rows", rows.frame.size):
         labels = label_rows(model, rows.frame, *settings)
@@ -70,8 +70,6 @@ def label(
 def report(
     model: Any, rows: Rows, labels: pd.DataFrame, path: Path, arguments: Namespace, **options: Any
 ) -> None:
-    from copulavb.report import write_report
-
     table = rows.table
     roles = (*table.columns, rows.timeline and rows.timeline.column)
     others = table.cells.select([name for name in table.cells.column_names if name not in roles])

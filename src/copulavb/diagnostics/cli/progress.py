@@ -3,6 +3,8 @@
 import sys
 from contextlib import AbstractContextManager, nullcontext
 
+lazy from copulavb.progress import show_progress  # loads numba, which a refusal does not wait for
+
 _LONG = 100_000  # cells from which progress is shown in a log too, not just on a terminal
 
 
@@ -17,7 +19,5 @@ def announce(step: str, cells: int) -> None:
 
 def step(name: str, cells: int) -> AbstractContextManager[None]:
     """Announce a step, and show a bar for its long loops."""
-    from copulavb.progress import show_progress  # loads numba, which a refusal does not wait for
-
     announce(name, cells)
     return show_progress(name) if is_shown(cells) else nullcontext()

@@ -35,7 +35,7 @@ class EllipticalMixture:
         """A matrix for each cluster."""
         return self.shapes / self.spreads[:, :, None] / self.spreads[:, None, :]
 
-    def rescaled(self, centre: np.ndarray, scale: np.ndarray) -> "EllipticalMixture":
+    def rescaled(self, centre: np.ndarray, scale: np.ndarray) -> EllipticalMixture:
         """The law of `centre + scale * x`."""
         shapes = self.shapes * np.outer(scale, scale)
         return EllipticalMixture(self.weights, centre + scale * self.means, shapes, self.dfs)

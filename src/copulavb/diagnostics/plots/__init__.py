@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+lazy from matplotlib import pyplot  # picks a backend, which the report has no use for
 
 from copulavb.diagnostics import wording
 from copulavb.diagnostics.dependence import complete_pair
@@ -81,8 +82,6 @@ def plot_pairs(
     """Every pair of `columns`, by cluster: by default, the four that part the clusters best."""
     rows, clusters, chosen = _coloured(model, X, sample_weight, columns, MOST_IN_PAIRS)
     if figure is None:
-        from matplotlib import pyplot
-
         side = 1.5 + 1.5 * len(chosen)
         figure = pyplot.figure(figsize=(1.15 * side, side), layout="constrained")
     drawing.draw_pairs(figure, rows[:, chosen], clusters, _names(model, chosen))
@@ -217,6 +216,4 @@ def _names(model: Model, positions: Sequence[int]) -> list[str]:
 def _axes(ax: Axes | None) -> Axes:
     if ax is not None:
         return ax
-    from matplotlib import pyplot  # picks a backend, which the report has no use for
-
     return pyplot.subplots(layout="constrained")[1]

@@ -45,7 +45,7 @@ def notable_corners(
     cuts = {tails: corner_cuts(both, np.array(levels), tails) for tails in CORNERS}
 
     def merit(tails: tuple[str, ...]) -> tuple[bool, float]:
-        first, second = map(beyond, both.T, cuts[tails][0], tails)
+        first, second = map(beyond, both.T, cuts[tails][0], tails, strict=True)
         rare = max(first.mean(), second.mean()) < _COMMON
         return rare, np.mean(first & second) - first.mean() * second.mean()
 

@@ -45,7 +45,8 @@ class Figures:
         """Whether `clusters` has contours. Between the levels of tied values, they mean little."""
         rows = self.found.some_rows
         commonest = max(np.unique(x, return_counts=True, equal_nan=False)[1].max() for x in rows.T)
-        return rows.shape[1] == len(self.shown) == 2 and commonest < max(0.1 * len(rows), 3)
+        untied = int(commonest) < max(0.1 * len(rows), 3)
+        return rows.shape[1] == len(self.shown) == 2 and untied
 
     def clusters(self) -> str:
         found, chosen = self.found, self.shown

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +34,6 @@ from copulavb.diagnostics.rows import (
 from copulavb.diagnostics.spells import row_times
 from copulavb.inference.serial import is_series
 
-_Result = TypeVar("_Result")
 _LABELLED = 50_000  # rows of a fit, unless their labels are given
 _SOME = 10_000
 _LISTED = 10
@@ -290,7 +289,7 @@ class Findings:
         return table.iloc[np.argsort(order.to_numpy())[:_LISTED]].to_dict("records")
 
 
-def _attempt(check: Callable[[], _Result]) -> _Result | str:
+def _attempt[Result](check: Callable[[], Result]) -> Result | str:
     """The result of a check, or why it could not be had."""
     try:
         return check()

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+lazy from copulavb.families.copulas import COPULAS
+
 
 @dataclass(frozen=True, eq=False)
 class CopulaFamily:
@@ -23,11 +25,9 @@ class CopulaFamily:
     shape_priors: tuple[tuple[float, float], ...] = ()
     symmetric: bool = True  # reflection changes nothing
 
-    def __reduce__(self) -> tuple[Callable[[str], "CopulaFamily"], tuple[str]]:
+    def __reduce__(self) -> tuple[Callable[[str], CopulaFamily], tuple[str]]:
         return _named, (self.name,)  # its kernels cannot be pickled
 
 
 def _named(name: str) -> CopulaFamily:
-    from copulavb.families.copulas import COPULAS
-
     return COPULAS[name]

@@ -39,8 +39,8 @@ def _overlaps(first: Mode, others: Sequence[np.ndarray] | np.ndarray) -> np.ndar
     found, weights = [], first.problem.rows.weights
     for labels in others:
         count = labels.max() + 1
-        both = np.bincount(first.labels * count + labels, weights, first.count * count)
-        both = both.reshape(-1, count)
+        cells = first.labels * count + labels
+        both = np.bincount(cells, weights, first.count * count).reshape(-1, count)
         either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
         found.append((both / (either + 1e-300)).max(axis=1))
     return np.array(found)

@@ -32,7 +32,7 @@ class Gaussian:
     roots: list[np.ndarray]  # a block's covariance is root @ root.T
 
     @classmethod
-    def at_mode(cls, fit: Fit) -> "Gaussian":
+    def at_mode(cls, fit: Fit) -> Gaussian:
         roots = [
             solve_triangular(f, np.eye(len(f)), lower=True, check_finite=False).T
             for f in _factors(fit)
@@ -60,7 +60,7 @@ class Gaussian:
             [gradients[:, span] @ root for span, root in zip(self.spans, self.roots, strict=True)]
         )
 
-    def widened(self, variances: np.ndarray) -> "Gaussian":
+    def widened(self, variances: np.ndarray) -> Gaussian:
         """With the variance of each cluster's own parameters multiplied."""
         places, owners = self.layout.free
         own = (self.form.bounds[0] <= places) & (places < self.form.bounds[-1])

@@ -20,7 +20,7 @@ class Gaussians(NamedTuple):
     means: np.ndarray
     covariances: np.ndarray
 
-    def take(self, chosen: list[int] | np.ndarray) -> "Gaussians":
+    def take(self, chosen: list[int] | np.ndarray) -> Gaussians:
         return Gaussians(*(part[chosen] for part in self))
 
 

@@ -46,7 +46,7 @@ class Mode:
     @classmethod
     def at(
         cls, problem: Problem, fit: Fit, options: Options, shares: np.ndarray | None = None
-    ) -> "Mode":
+    ) -> Mode:
         if shares is None:
             shares = problem.shares(fit.form, fit.theta)
         fit = replace(fit, evidence=fit.evidence - Gaussian.double_counting(fit))

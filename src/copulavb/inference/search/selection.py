@@ -226,7 +226,9 @@ class Selection:
 
     def _replant(self) -> None:
         """A first tree for each cluster, or one for all: whichever suits Gaussian vines better."""
-        correlations = np.array(list(map(_Own.correlation, self._owns, self._clusters)))
+        correlations = np.array(
+            list(map(_Own.correlation, self._owns, self._clusters, strict=True))
+        )
         sparse, dense = (INDEPENDENT, False) in self._choices.copulas, self._choices.dense
         scored = []
         for shared in (False, True)[: 1 if len(correlations) == 1 or dense else 2]:

@@ -32,7 +32,7 @@ class Sample:
     rng: np.random.Generator
 
     @classmethod
-    def of(cls, y: np.ndarray, rng: np.random.Generator) -> "Sample":
+    def of(cls, y: np.ndarray, rng: np.random.Generator) -> Sample:
         size = y.shape[1]
         low, centre, high = np.sort(y)[:, [size // 10, size // 2, -1 - size // 10]].T
         spread = np.maximum((high - low) / 2.563, 1e-7)

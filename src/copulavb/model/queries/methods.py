@@ -135,7 +135,9 @@ class Queries:
         missing, filled = np.isnan(rows), np.array(rows)
         if len(gapped := np.flatnonzero(missing.any(axis=1))):
             columns = distribution.columns
-            cells = Cells.read(columns, np.column_stack(list(map(Column.tame, columns, rows.T))))[0]
+            cells = Cells.read(
+                columns, np.column_stack(list(map(Column.tame, columns, rows.T, strict=True)))
+            )[0]
             weights = row_weights(distribution, cells, lengths, lambda passage: passage.left_out)
             for part in slices(len(gapped)):
                 own = gapped[part]

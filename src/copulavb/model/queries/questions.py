@@ -77,7 +77,7 @@ class Reader:
     names: list[Any]  # empty if the model has none
 
     @classmethod
-    def of(cls, model: Any) -> "Reader":
+    def of(cls, model: Any) -> Reader:
         return cls(model._fitted().columns, list(getattr(model, "feature_names_in_", [])))
 
     def position(self, key: Any) -> int:

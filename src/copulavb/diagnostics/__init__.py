@@ -1,25 +1,41 @@
 """Checks of a fitted model against its data. Each takes rows as `CopulaVB.fit` does."""
 
-from importlib import import_module
-from typing import Any
+# Lazy, so that `copulavb --help` does not load the numeric stack.
+lazy from copulavb.diagnostics.comparison import HeldOut, held_out_comparison
+lazy from copulavb.diagnostics.dependence import (
+    Precheck,
+    precheck,
+    serial_correlation,
+    strongest_pairs,
+)
+lazy from copulavb.diagnostics.extremes import joint_extreme, joint_extremes
+lazy from copulavb.diagnostics.fit import GoodnessOfFit, copula_sample, flatness, goodness_of_fit
+lazy from copulavb.diagnostics.labelling import label_rows
+lazy from copulavb.diagnostics.monitoring import Drift, drift
+lazy from copulavb.diagnostics.profiles import cluster_traits, profile_clusters, separation
+lazy from copulavb.diagnostics.spells import episodes, regime_spells
+lazy from copulavb.diagnostics.thresholds import anomaly_threshold
 
-_MODULES = {
-    "comparison": ("HeldOut", "held_out_comparison"),
-    "dependence": ("Precheck", "precheck", "serial_correlation", "strongest_pairs"),
-    "extremes": ("joint_extreme", "joint_extremes"),
-    "fit": ("GoodnessOfFit", "copula_sample", "flatness", "goodness_of_fit"),
-    "labelling": ("label_rows",),
-    "monitoring": ("Drift", "drift"),
-    "profiles": ("cluster_traits", "profile_clusters", "separation"),
-    "spells": ("episodes", "regime_spells"),
-    "thresholds": ("anomaly_threshold",),
-}
-__all__ = [name for names in _MODULES.values() for name in names]
-
-
-def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `copulavb --help` does not load the numeric stack.
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__all__ = [
+    "Drift",
+    "GoodnessOfFit",
+    "HeldOut",
+    "Precheck",
+    "anomaly_threshold",
+    "cluster_traits",
+    "copula_sample",
+    "drift",
+    "episodes",
+    "flatness",
+    "goodness_of_fit",
+    "held_out_comparison",
+    "joint_extreme",
+    "joint_extremes",
+    "label_rows",
+    "precheck",
+    "profile_clusters",
+    "regime_spells",
+    "separation",
+    "serial_correlation",
+    "strongest_pairs",
+]

@@ -11,7 +11,7 @@ from copulavb.inference.limits import HANDFUL, thinning
 from copulavb.inference.recording import Tally
 from copulavb.inference.rows import Rows
 from copulavb.model.cluster import Cluster
-from copulavb.model.column import UNBOUNDED, Cells, Column, distinct_rows
+from copulavb.model.column import UNBOUNDED, Cells, Column, distinct_rows, tamed
 from copulavb.model.grid import Grid
 from copulavb.model.kernel_scale import KernelScale
 from copulavb.model.scale import Scale
@@ -111,7 +111,7 @@ def _bounds(tally: Tally, grid: Grid, scale: Scale, stated: Bounds) -> tuple[flo
 
 def complete_rows(columns: Sequence[Column], X: np.ndarray) -> np.ndarray:
     """Enough of the rows that have no gap, to see how the columns go together."""
-    X = np.column_stack(list(map(Column.tame, columns, X[thinning(len(X))].T, strict=True)))
+    X = tamed(columns, X[thinning(len(X))].T)
     return X[~np.isnan(X).any(axis=1)]
 
 

@@ -1,6 +1,6 @@
 """How a column is recorded: its scale, bounds and rounding, which all clusters share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -122,6 +122,11 @@ class Column:
         if self.reach == UNBOUNDED:
             return x
         return np.where((x < self.reach[0]) | (x > self.reach[1]), np.nan, x)
+
+
+def tamed(columns: Sequence[Column], values: Iterable[np.ndarray]) -> np.ndarray:
+    """Rows with codes and slips made missing, from each column's values."""
+    return np.array(list(map(Column.tame, columns, values, strict=True))).T
 
 
 def distinct_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from copulavb.model.column import Cells, Column
+from copulavb.model.column import Cells, tamed
 from copulavb.model.distribution import Distribution, Kinds, slices
 
 _WILD = 4.5  # a normal score that one cell in 150,000 passes
@@ -33,10 +33,7 @@ class Labeller:
     def _cells(self, X: np.ndarray) -> Cells:
         """With wild cells made missing, so that the others decide."""
         columns = self.voters.columns
-        tame = np.array(
-            list(map(Column.tame, columns, (X[:, j] for j in self.used), strict=True))
-        ).T
-        cells = Cells.read(columns, tame)[0]
+        cells = Cells.read(columns, tamed(columns, (X[:, j] for j in self.used)))[0]
         if len(columns) < 3:  # of two cells, either may be the wrong one
             return cells
         low, high = cells.values[0], cells.values[-1]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from copulavb.model.column import Cells, Column
+from copulavb.model.column import Cells, tamed
 from copulavb.model.distribution import Distribution, slices
 from copulavb.model.names import FIRST, labels_for
 from copulavb.model.queries import conditional, events, particles
@@ -135,9 +135,7 @@ class Queries:
         missing, filled = np.isnan(rows), np.array(rows)
         if len(gapped := np.flatnonzero(missing.any(axis=1))):
             columns = distribution.columns
-            cells = Cells.read(
-                columns, np.column_stack(list(map(Column.tame, columns, rows.T, strict=True)))
-            )[0]
+            cells = Cells.read(columns, tamed(columns, rows.T))[0]
             weights = row_weights(distribution, cells, lengths, lambda passage: passage.left_out)
             for part in slices(len(gapped)):
                 own = gapped[part]
